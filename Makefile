@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+PROTOS_OUT ?= clients/python
+
+export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
+
+.PHONY: setup demo test lint bench protos
+
+setup: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+demo: $(INSTALLED)
+	$(BIN)/gistmark score examples/class.csv --source examples/reading.txt
+
+test: $(INSTALLED)
+	$(BIN)/pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+# DATA names a folder of graded summaries to time instead of generated ones. ONLY picks parts.
+bench: $(INSTALLED)
+	$(BIN)/python -m tests.benchmarks $(if $(DATA),--data '$(DATA)') $(ONLY)
+
+protos: $(INSTALLED)
+	$(BIN)/python -m grpc_tools.protoc --proto_path=protos \
+		--python_out=$(PROTOS_OUT) --grpc_python_out=$(PROTOS_OUT) \
+		--mypy_out=quiet:$(PROTOS_OUT) --mypy_grpc_out=quiet:$(PROTOS_OUT) \
+		protos/gistmark/v1/*.proto

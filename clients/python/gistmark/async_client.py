@@ -1,0 +1,141 @@
+"""The asyncio client."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from typing import Self, TypeVar
+
+import grpc
+
+from gistmark import _calls
+from gistmark.errors import GistmarkError, typed_errors
+from gistmark.v1 import jobs_pb2, models_pb2, readings_pb2, scoring_pb2
+from gistmark.v1.jobs_pb2 import Job
+from gistmark.v1.jobs_pb2_grpc import JobServiceStub
+from gistmark.v1.models_pb2_grpc import ModelServiceStub
+from gistmark.v1.readings_pb2 import Reading
+from gistmark.v1.readings_pb2_grpc import ReadingServiceStub
+from gistmark.v1.results_pb2 import ItemResult
+from gistmark.v1.scoring_pb2 import Summary
+from gistmark.v1.scoring_pb2_grpc import ScoringServiceStub
+
+Response = TypeVar("Response")
+
+
+class AsyncClient:
+    """`Client` for asyncio, with the same methods. Create it inside the running event loop."""
+
+    def __init__(
+        self, address: str = _calls.DEFAULT_ADDRESS, *, timeout: float = _calls.DEFAULT_TIMEOUT
+    ) -> None:
+        self.timeout = timeout
+        self._channel = grpc.aio.insecure_channel(address, _calls.CHANNEL_OPTIONS)
+        self._scoring = ScoringServiceStub(self._channel)
+        self._jobs = JobServiceStub(self._channel)
+        self._readings = ReadingServiceStub(self._channel)
+        self._models = ModelServiceStub(self._channel)
+
+    async def score(
+        self,
+        summary: str | Summary,
+        reading: str | Reading,
+        *,
+        model: str = "",
+        request_id: str | None = None,
+    ) -> scoring_pb2.ScoreSummaryResponse:
+        request = _calls.score_request(summary, reading, model, request_id)
+        return await self._call(self._scoring.ScoreSummary, request)
+
+    async def submit(
+        self,
+        summaries: Iterable[str | Summary],
+        reading: str | Reading,
+        *,
+        model: str = "",
+        request_id: str | None = None,
+    ) -> Job:
+        request, chunks = _calls.job_requests(summaries, reading, model, request_id)
+        job = await self._call(self._scoring.CreateScoringJob, request)
+        for offset, chunk in chunks:
+            addition = scoring_pb2.AddSummariesRequest(job=job.name, offset=offset, summaries=chunk)
+            job = await self._call(self._scoring.AddSummaries, addition)
+        return job
+
+    async def watch(self, job: str, *, timeout: float | None = None) -> AsyncIterator[Job]:
+        deadline = _calls.Deadline(timeout)
+        while True:
+            try:
+                # Unlike the stream, this call gives up on a server that does not come back.
+                with typed_errors():
+                    await self._jobs.GetJob(
+                        jobs_pb2.GetJobRequest(name=job), timeout=deadline.capped(self.timeout)
+                    )
+                    async for update in self._jobs.WatchJob(
+                        jobs_pb2.WatchJobRequest(name=job),
+                        timeout=deadline.remaining(),
+                        wait_for_ready=False,
+                    ):
+                        yield update
+                return
+            except GistmarkError as error:
+                _calls.raise_unless_resumable(error)
+                await asyncio.sleep(_calls.RESUME_DELAY)
+
+    async def wait(self, job: str, *, timeout: float | None = None) -> Job:
+        return [update async for update in self.watch(job, timeout=timeout)][-1]
+
+    async def results(self, job: str) -> AsyncIterator[ItemResult]:
+        request = jobs_pb2.ListResultsRequest(parent=job, page_size=_calls.PAGE_SIZE)
+        while True:
+            page = await self._call(self._jobs.ListResults, request)
+            for result in page.results:
+                yield result
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    async def jobs(self) -> AsyncIterator[Job]:
+        request = jobs_pb2.ListJobsRequest()
+        while True:
+            page = await self._call(self._jobs.ListJobs, request)
+            for job in page.jobs:
+                yield job
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    async def get_job(self, job: str) -> Job:
+        return await self._call(self._jobs.GetJob, jobs_pb2.GetJobRequest(name=job))
+
+    async def cancel_job(self, job: str) -> Job:
+        return await self._call(self._jobs.CancelJob, jobs_pb2.CancelJobRequest(name=job))
+
+    async def delete_job(self, job: str) -> None:
+        await self._call(self._jobs.DeleteJob, jobs_pb2.DeleteJobRequest(name=job))
+
+    async def create_reading(self, text: str) -> Reading:
+        request = readings_pb2.CreateReadingRequest(reading=Reading(text=text))
+        return await self._call(self._readings.CreateReading, request)
+
+    async def get_reading(self, name: str) -> Reading:
+        return await self._call(
+            self._readings.GetReading, readings_pb2.GetReadingRequest(name=name)
+        )
+
+    async def delete_reading(self, name: str) -> None:
+        await self._call(self._readings.DeleteReading, readings_pb2.DeleteReadingRequest(name=name))
+
+    async def list_models(self) -> models_pb2.ListModelsResponse:
+        return await self._call(self._models.ListModels, models_pb2.ListModelsRequest())
+
+    async def close(self) -> None:
+        await self._channel.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    async def _call(self, method: Callable[..., Awaitable[Response]], request: object) -> Response:
+        with typed_errors():
+            return await method(request, timeout=self.timeout)
