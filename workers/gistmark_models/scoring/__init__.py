@@ -1,0 +1,1 @@
+"""Content and Wording scores for summaries. Start at `scorer.Scorer`."""

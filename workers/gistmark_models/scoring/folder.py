@@ -1,0 +1,57 @@
+"""A scorer's folder: `config.json`, `model.safetensors` and the card, `README.md`."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from gistmark_models.errors import ModelLoadError
+from gistmark_models.pretrained import Pretrained
+
+DEFAULT_SCORER = Path(__file__).parent / "default"
+CONFIG_FILE = "config.json"
+WEIGHTS_FILE = "model.safetensors"
+CARD_FILE = "README.md"
+CRITERIA = ("content", "wording")
+
+
+class Scale(BaseModel, frozen=True):
+    """The human scores that the model was trained on."""
+
+    mean: float
+    standard_deviation: float
+    minimum: float
+    maximum: float
+
+
+class ScorerConfig(BaseModel, frozen=True):
+    format_version: Literal[1] = 1
+    encoder: Pretrained
+    window_tokens: int = Field(gt=2)
+    scales: dict[str, Scale]
+
+
+@dataclass(frozen=True)
+class ScorerFolder:
+    path: Path
+    config: ScorerConfig
+    revision: str
+    """A digest of the config and the weights."""
+
+    @classmethod
+    def open(cls, path: Path) -> "ScorerFolder":
+        try:
+            config_json = (path / CONFIG_FILE).read_bytes()
+            weights = (path / WEIGHTS_FILE).read_bytes()
+            config = ScorerConfig.model_validate_json(config_json)
+        except OSError as error:
+            raise ModelLoadError(f"Cannot read {error.filename}: {error.strerror}.") from error
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise ModelLoadError(
+                f"{path / CONFIG_FILE} is not a scorer config that this version reads "
+                f"({'.'.join(map(str, problem['loc']))}: {problem['msg']})."
+            ) from error
+        return cls(path, config, hashlib.sha256(config_json + weights).hexdigest()[:12])

@@ -1,0 +1,107 @@
+"""Turn summaries into the arrays that the network takes, for training and serving alike."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from gistmark_models.batching import batches_by_tokens
+from gistmark_models.scoring.overlap import LONGEST_NGRAM, ReadingIndex
+from gistmark_models.text.normalize import WORD, normalize
+
+_NOT_A_WORD = LONGEST_NGRAM + 1
+COPY_TAGS = _NOT_A_WORD + 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncodedSummary:
+    windows: list[NDArray[np.int64]]
+    """Each has two rows: token ids and copy tags. Together they hold the whole summary."""
+    counts: NDArray[np.float32]
+
+    @property
+    def token_count(self) -> int:
+        return sum(window.shape[1] for window in self.windows)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WindowBatch:
+    token_ids: NDArray[np.int64]
+    copy_tags: NDArray[np.int64]
+    mask: NDArray[np.float32]
+    owners: NDArray[np.int64]
+    """For each window, the index of its summary."""
+    shares: NDArray[np.float32]
+    """For each window, the fraction of its summary's tokens that it holds."""
+
+    @property
+    def encoder_inputs(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float32]]:
+        return self.token_ids, self.copy_tags, self.mask
+
+
+class SummaryEncoder:
+    def __init__(self, encoder_folder: Path, window_tokens: int) -> None:
+        self._tokenizer = Tokenizer.from_file(str(encoder_folder / "tokenizer.json"))
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+        self._tokenizer.encode_special_tokens = True  # A typed "[SEP]" stays text.
+        self._start, self._end = ([[id_], [_NOT_A_WORD]] for id_ in self._tokenizer.encode("").ids)
+        self._window_room = window_tokens - 2
+
+    def encode(self, summary: str, reading: ReadingIndex) -> EncodedSummary | None:
+        """Return None for a summary with no words."""
+        text = normalize(summary)
+        words = list(WORD.finditer(text))
+        encoding = self._tokenizer.encode(text, add_special_tokens=False)
+        if not words or not encoding.ids:
+            return None
+        copy_lengths, counts = reading.compare([word[0] for word in words])
+        tag_at = np.full(len(text) + 1, _NOT_A_WORD)
+        for word, copy_length in zip(words, copy_lengths.tolist(), strict=True):
+            tag_at[word.start() : word.end()] = copy_length
+        last_characters = [end - 1 for _, end in encoding.offsets]
+        tokens = np.array([encoding.ids, tag_at[last_characters]], np.int64)
+        parts = np.array_split(tokens, math.ceil(tokens.shape[1] / self._window_room), axis=1)
+        windows = [np.hstack([self._start, part, self._end]) for part in parts]
+        return EncodedSummary(windows=windows, counts=counts)
+
+
+def window_batches(
+    summaries: Sequence[EncodedSummary], token_budget: int, pad_to: int | None = None
+) -> Iterator[WindowBatch]:
+    """Batch all the summaries' windows by length.
+
+    With `pad_to`, each window is padded to its own next multiple of that, whoever shares its
+    batch. Sums then run in the same order, which keeps low-precision results repeatable.
+    """
+    groups: dict[int, list[tuple[int, NDArray[np.int64]]]] = {}
+    for owner, summary in enumerate(summaries):
+        for window in summary.windows:
+            width = math.ceil(window.shape[1] / pad_to) * pad_to if pad_to else 0
+            groups.setdefault(width, []).append((owner, window))
+    for width, group in sorted(groups.items(), reverse=True):
+        widths = [max(width, window.shape[1]) for _, window in group]
+        for indices in batches_by_tokens(widths, token_budget):
+            yield _pad([group[index] for index in indices], widths[indices[0]], summaries)
+
+
+def _pad(
+    windows: list[tuple[int, NDArray[np.int64]]], width: int, summaries: Sequence[EncodedSummary]
+) -> WindowBatch:
+    tokens = np.zeros((2, len(windows), width), np.int64)
+    mask = np.zeros((len(windows), width), np.float32)
+    for row, (_, window) in enumerate(windows):
+        tokens[:, row, : window.shape[1]] = window
+        mask[row, : window.shape[1]] = 1
+    shares = [window.shape[1] / summaries[owner].token_count for owner, window in windows]
+    return WindowBatch(
+        token_ids=tokens[0],
+        copy_tags=tokens[1],
+        mask=mask,
+        owners=np.array([owner for owner, _ in windows]),
+        shares=np.array(shares, np.float32),
+    )

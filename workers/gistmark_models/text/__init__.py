@@ -1,0 +1,1 @@
+"""Reading files and preparing text, for every model."""

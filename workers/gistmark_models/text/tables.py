@@ -1,0 +1,150 @@
+"""Read and write delimited tables."""
+
+import csv
+import io
+import itertools
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gistmark_models.errors import InputError
+from gistmark_models.text.files import read_text
+
+TEXT_COLUMNS = ("text", "summary", "summary_text", "response", "answer", "submission", "essay")
+
+_DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1f"
+_HEADER_SEARCH_ROWS = 20
+_FORMULA = re.compile(r"\s*[=+\-@]")
+_HARMLESS = re.compile(r"[+-]?[\d.,]*(?:(?<=\d)[eE][+-]?\d+)?")
+
+# An overlong cell must fail alone, later and by name, and not stop the whole file here.
+csv.field_size_limit(2**31 - 1)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells as they were written. Every row is as wide as the header."""
+
+    path: Path
+    header: list[str]
+    rows: list[list[str]]
+    line_numbers: list[int]
+
+    def has_column(self, names: Sequence[str]) -> bool:
+        return bool(_matches(self.header, names))
+
+    def column(self, names: Sequence[str]) -> list[str]:
+        """Return the cells under `names[0]`, or else under exactly one of its synonyms."""
+        matches = _matches(self.header, names[:1]) or _matches(self.header, names)
+        if not matches:
+            raise _missing_column(self.path, names, self.header)
+        if len(matches) > 1:
+            candidates = ", ".join(f"'{self.header[index]}'" for index in matches)
+            raise InputError(
+                f"{self.path} has several columns that could be '{names[0]}': {candidates}. "
+                "Rename one, or name the text column with --text-column."
+            )
+        return [row[matches[0]] for row in self.rows]
+
+    def numbers(self, names: Sequence[str]) -> list[float]:
+        """Return a column of scores. A comma is a decimal mark, as scores have no thousands."""
+        numbers = []
+        for line, cell in zip(self.line_numbers, self.column(names), strict=True):
+            try:
+                number = float(cell.replace(",", ".").replace("\u2212", "-"))
+            except ValueError:
+                number = math.nan
+            if not math.isfinite(number):
+                raise InputError(f"{self.path}, line {line}: {names[0]} '{cell}' is not a number.")
+            numbers.append(number)
+        return numbers
+
+
+def text_column_names(chosen: str | None) -> Sequence[str]:
+    return [chosen] if chosen else TEXT_COLUMNS
+
+
+def read_table(path: Path, key_column: Sequence[str]) -> Table:
+    """Read the table whose header has one of the names in `key_column`.
+
+    That name shows which row is the header and which delimiter is in use.
+    """
+    lines = io.StringIO(read_text(path), newline="").readlines()
+    delimiter, header, header_end = _find_header(path, lines, key_column)
+    rows, line_numbers = [], []
+    for line, cells in _records(path, lines, header_end, delimiter):
+        if any(cell.strip() for cell in cells[len(header) :]):
+            raise InputError(
+                f"{path}, line {line}: {len(cells)} cells under {len(header)} columns. "
+                f"Put double quotes around text that holds {delimiter!r}."
+            )
+        # In a one-column file, a quoted empty cell is a student who wrote nothing.
+        is_row = any(cell.strip() for cell in cells) or (len(header) == 1 and cells == [""])
+        if is_row and cells != header:
+            rows.append((cells + [""] * len(header))[: len(header)])
+            line_numbers.append(line)
+    return Table(path, header, rows, line_numbers)
+
+
+def write_table(path: Path, rows: Iterable[Sequence[str]]) -> None:
+    """Write CSV that Excel opens as UTF-8 and in which no cell runs as a formula."""
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file).writerows([_as_text(cell) for cell in row] for row in rows)
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
+
+
+def _records(
+    path: Path, lines: list[str], start: int, delimiter: str
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield each record from `lines[start]` on, with the number of its first line."""
+    reader = csv.reader(lines[start:], delimiter=delimiter, strict=True)
+    while (first := start + reader.line_num) < len(lines):
+        try:
+            cells = next(reader)
+        except csv.Error:
+            # Reading on would merge the following students into one cell.
+            if start + reader.line_num > first + 1:
+                raise InputError(
+                    f"{path}, line {first + 1}: a double quote is never closed."
+                ) from None
+            # A typed cell that opens with a quotation.
+            cells = lines[first].rstrip("\r\n").split(delimiter)
+        yield first + 1, cells
+
+
+def _find_header(path: Path, lines: list[str], names: Sequence[str]) -> tuple[str, list[str], int]:
+    """Return the delimiter, the header, and how many lines the file has up to the header's end."""
+    leading_rows = []
+    for delimiter in _NO_DELIMITER + _DELIMITERS:
+        reader = csv.reader(lines, delimiter=delimiter)
+        for cells in itertools.islice(reader, _HEADER_SEARCH_ROWS):
+            leading_rows.append((delimiter, cells, reader.line_num))
+    headers = [row for row in leading_rows if _matches(row[1], names)]
+    if not headers:
+        first_rows = [cells for _, cells, end in leading_rows if end == 1]
+        raise _missing_column(path, names, max(first_rows, key=len, default=[]))
+    # The fullest match wins, since a title such as "Summary" can match too.
+    return max(headers, key=lambda row: sum(bool(cell.strip()) for cell in row[1]))
+
+
+def _matches(header: Sequence[str], names: Sequence[str]) -> list[int]:
+    wanted = {_fold(name) for name in names}
+    return [index for index, cell in enumerate(header) if _fold(cell) in wanted]
+
+
+def _fold(name: str) -> str:
+    return re.sub(r"[\s_\"-]+", "", name).casefold()
+
+
+def _missing_column(path: Path, names: Sequence[str], header: Sequence[str]) -> InputError:
+    found = ", ".join(f"'{cell[:40]}'" for cell in header[:30])
+    return InputError(
+        f"{path} has no column named {' or '.join(repr(name) for name in names)}. "
+        + (f"Its first row has: {found}." if found else "Its first row is empty.")
+    )
