@@ -1,0 +1,16 @@
+"""Errors of the store and the services."""
+
+from gistmark.errors import Reason
+
+
+class Refusal(Exception):
+    """A request that cannot be met. The message goes to the caller, so it holds no student text."""
+
+    def __init__(self, reason: Reason, message: str, **metadata: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+        self.metadata = metadata
+
+
+class StartupError(Exception):
+    """The stack cannot start or go on. The message tells an operator why."""

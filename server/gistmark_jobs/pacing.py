@@ -1,0 +1,34 @@
+"""Size batches by how fast each model has proved to be."""
+
+from gistmark_jobs.claims import BatchReport
+
+# A waiting call may have to sit out one whole bulk batch.
+_BATCH_SECONDS = 0.2
+# What an item costs beyond its text, in characters.
+_ITEM_OVERHEAD = 100
+_FIRST_BUDGET = 2_000
+_MEMORY = 0.7
+
+
+def cost(characters: int, items: int = 1) -> int:
+    return characters + items * _ITEM_OVERHEAD
+
+
+class Pace:
+    """Decaying totals of work and time, so that large batches weigh more than single calls."""
+
+    def __init__(self) -> None:
+        self._totals: dict[str, tuple[float, float]] = {}
+
+    def observe(self, model: str, report: BatchReport) -> None:
+        if report.inference_seconds:
+            work, seconds = self._totals.get(model, (0, 0))
+            self._totals[model] = (
+                work * _MEMORY + cost(report.characters, report.size),
+                seconds * _MEMORY + report.inference_seconds,
+            )
+
+    def budget(self, model: str) -> float:
+        """Return the cost that the model's next batch may have."""
+        work, seconds = self._totals.get(model, (_FIRST_BUDGET, _BATCH_SECONDS))
+        return work / seconds * _BATCH_SECONDS

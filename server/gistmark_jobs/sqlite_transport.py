@@ -1,0 +1,90 @@
+"""kombu's SQLAlchemy transport, tuned to be the default stack's broker.
+
+As it comes, it polls once a second, sleeps between tasks, serves queues in turn and keeps every
+delivered message. This overrides private methods, so `pyproject.toml` pins kombu's minor version.
+"""
+
+import json
+import threading
+import time
+from pathlib import Path
+from queue import Empty
+from typing import Any
+
+from kombu.transport import sqlalchemy as stock
+from sqlalchemy import Engine, text
+from sqlalchemy.orm import Session, sessionmaker
+
+from gistmark_jobs.database import sqlite_engine
+from gistmark_jobs.records import Queue
+
+_POLL_SECONDS = 0.01
+_FIND = text(
+    "SELECT name, min(kombu_message.id) FROM kombu_message"
+    " JOIN kombu_queue ON kombu_queue.id = queue_id GROUP BY name"
+)
+_TAKE = text("DELETE FROM kombu_message WHERE id = :id RETURNING payload")
+
+
+class Channel(stock.Channel):
+    connection: Any
+    _database: tuple[Engine, sessionmaker[Session]] | None = None
+
+    def _open(self) -> tuple[Engine, sessionmaker[Session]]:
+        if self._database is None:
+            path = Path(self.connection.client.transport_options["path"])
+            # The job store can publish anything again, so commits here need not wait for the disk.
+            engine = sqlite_engine(path, "NORMAL")
+            self.message_cls.metadata.create_all(engine)
+            self._database = engine, sessionmaker(engine)
+        return self._database
+
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
+        return self._take([queue])[0]
+
+    def _get_many(self, queues: list[str], timeout: float | None = None) -> None:
+        self.connection._deliver(*self._take([queue.value for queue in Queue if queue in queues]))
+
+    def _take(self, queues: list[str]) -> tuple[Any, str]:
+        engine, _ = self._open()
+        with engine.begin() as connection:
+            # Looking takes no write lock, so idle workers never hold up a publisher.
+            oldest: dict[str, int] = dict(connection.execute(_FIND).all())
+            for queue in queues:
+                if queue in oldest and (payload := connection.scalar(_TAKE, {"id": oldest[queue]})):
+                    return json.loads(payload), queue
+        raise Empty
+
+    def basic_ack(self, delivery_tag: str, multiple: bool = False) -> None:
+        super().basic_ack(delivery_tag, multiple)
+        if self.connection:
+            self.connection.acknowledged.set()
+
+    def close(self) -> None:
+        super().close()
+        if self._session is not None:
+            self._session.close()
+        if self._database is not None:
+            self._database[0].dispose()
+
+
+class Transport(stock.Transport):
+    Channel = Channel
+    cycle: Any
+
+    def __init__(self, client: Any, **kwargs: Any) -> None:
+        super().__init__(client, **kwargs)
+        self.acknowledged = threading.Event()
+
+    def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
+        started = time.monotonic()
+        while True:
+            self.acknowledged.clear()
+            try:
+                self.cycle.get(self._deliver, timeout=timeout)
+                return
+            except Empty:
+                # Celery looks for a shutdown request only between calls, so return often.
+                if timeout is not None and time.monotonic() - started >= min(timeout, 0.1):
+                    raise TimeoutError from None
+                self.acknowledged.wait(_POLL_SECONDS)

@@ -1,0 +1,1 @@
+"""The gRPC services, their metrics and the command line."""

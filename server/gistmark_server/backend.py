@@ -1,0 +1,43 @@
+"""What the services share."""
+
+import asyncio
+from dataclasses import dataclass
+
+from gistmark_jobs.database import Arguments, Database, Operation, Result
+from gistmark_jobs.settings import Settings
+from gistmark_server.dispatcher import Dispatcher
+from gistmark_server.metrics import Metrics
+
+
+@dataclass(frozen=True)
+class Backend:
+    settings: Settings
+    database: Database
+    dispatcher: Dispatcher
+    metrics: Metrics
+
+    async def read(
+        self,
+        operation: Operation[Arguments, Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        return await asyncio.to_thread(lambda: self.database.read(operation, *args, **kwargs))
+
+    async def write(
+        self,
+        operation: Operation[Arguments, Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        result = await asyncio.to_thread(lambda: self.database.write(operation, *args, **kwargs))
+        self.dispatcher.wake()
+        return result
+
+    async def erase_log(self) -> None:
+        await asyncio.to_thread(self.database.erase_log)
+
+
+class Service:
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend

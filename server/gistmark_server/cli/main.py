@@ -1,0 +1,151 @@
+"""The commands and their options. The work is in the neighbouring modules."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from gistmark_models.errors import GistmarkModelError
+from gistmark_models.scoring.recipe import Recipe
+from gistmark_server.cli.terminal import CommandError, printable
+
+app = typer.Typer(
+    help="Score students' summaries for Content and Wording.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+train = typer.Typer(help="Train a model.", no_args_is_help=True)
+evaluate = typer.Typer(help="Measure a training recipe on held-out data.", no_args_is_help=True)
+app.add_typer(train, name="train")
+app.add_typer(evaluate, name="evaluate")
+
+Device = Annotated[
+    Literal["auto", "cpu", "cuda"] | None,
+    Option(help="Where models run. The default, auto, takes CUDA where there is one."),
+]
+DataDir = Annotated[Path | None, Option(metavar="DIR", help="The folder of the job store.")]
+Models = Annotated[
+    list[str] | None,
+    Option("--model", metavar="NAME=DIR", help="Offer a model folder by name. Repeatable."),
+]
+TextColumn = Annotated[
+    str | None, Option(metavar="NAME", help="The column of summaries, if it is not evident.")
+]
+GradedData = Annotated[
+    Path, Argument(metavar="DATA", help="A folder with summaries*.csv and prompts*.csv.")
+]
+Encoder = Annotated[str, Option(metavar="NAME|DIR", help="The pretrained encoder to fine-tune.")]
+Epochs = Annotated[int, Option(min=1, metavar="N", help="Passes over the data.")]
+Seed = Annotated[int, Option(metavar="N", help="Seeds the new layers and the order of rows.")]
+
+
+@app.command()
+def score(
+    file: Annotated[Path, Argument(metavar="FILE", help="A CSV or TSV file of summaries.")],
+    source: Annotated[Path, Option(metavar="READING", help="The reading, as a text file.")],
+    out: Annotated[
+        Path | None, Option(metavar="OUT.csv", help="Write CSV instead of printing a table.")
+    ] = None,
+    model: Annotated[
+        str | None, Option(metavar="NAME|DIR", help="A model's name or folder.")
+    ] = None,
+    server: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Use this server instead of starting one.")
+    ] = None,
+    timeout: Annotated[
+        float | None, Option(min=0, metavar="SECONDS", help="Give up on the job after this long.")
+    ] = None,
+    text_column: TextColumn = None,
+    device: Device = None,
+) -> None:
+    """Score a class's summaries of one reading."""
+    from gistmark_server.cli.connect import connect
+    from gistmark_server.cli.score import score_file
+
+    score_file(file, source, out, text_column, timeout, connect(server, model, device))
+
+
+@app.command()
+def serve(
+    data_dir: DataDir = None,
+    port: Annotated[int | None, Option(metavar="N", help="The gRPC port [default: 50051]")] = None,
+    http_port: Annotated[
+        int | None, Option(metavar="N", help="The port of /metrics [default: 9464]")
+    ] = None,
+    models: Models = None,
+    device: Device = None,
+    worker: Annotated[bool, Option(help="Start a worker too, and restart it if it dies.")] = True,
+) -> None:
+    """Serve gRPC on loopback, with a job store and a worker."""
+    from gistmark_server.cli.options import settings_from
+    from gistmark_server.cli.serve import serve_until_signal
+
+    settings = settings_from(
+        models, data_dir=data_dir, port=port, http_port=http_port, device=device
+    )
+    serve_until_signal(settings, with_worker=worker)
+
+
+@app.command()
+def worker(data_dir: DataDir = None, models: Models = None, device: Device = None) -> None:
+    """Run a worker for the server that has the same data folder."""
+    from gistmark_jobs.data_folder import prepare_data_folder
+    from gistmark_server.cli.options import reported_errors, settings_from
+    from gistmark_workers.worker import run_worker
+
+    settings = settings_from(models, data_dir=data_dir, device=device)
+    with reported_errors():
+        prepare_data_folder(settings)
+    raise typer.Exit(run_worker(settings))
+
+
+@train.command("scorer")
+def train_scorer(
+    data: GradedData,
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder for the model.")],
+    encoder: Encoder = Recipe.encoder,
+    epochs: Epochs = Recipe.epochs,
+    seed: Seed = Recipe.seed,
+    text_column: TextColumn = None,
+    device: Device = None,
+) -> None:
+    """Fine-tune a summary scorer on graded summaries."""
+    from gistmark_server.cli import scorer_training
+
+    recipe = Recipe(encoder=encoder, epochs=epochs, seed=seed)
+    scorer_training.train(data, text_column, recipe, device, out)
+
+
+@evaluate.command("scorer")
+def evaluate_scorer(
+    data: GradedData,
+    out: Annotated[
+        Path | None, Option(metavar="OUT.csv", help="Also write each row's held-out scores.")
+    ] = None,
+    folds: Annotated[
+        int, Option(min=2, metavar="N", help="With more readings than this, folds hold several.")
+    ] = 5,
+    encoder: Encoder = Recipe.encoder,
+    epochs: Epochs = Recipe.epochs,
+    seed: Seed = Recipe.seed,
+    text_column: TextColumn = None,
+    device: Device = None,
+) -> None:
+    """Hold out each reading in turn, train on the rest, and report the error."""
+    from gistmark_server.cli import scorer_training
+
+    recipe = Recipe(encoder=encoder, epochs=epochs, seed=seed)
+    scorer_training.evaluate(data, text_column, recipe, device, folds, out)
+
+
+def main() -> None:
+    try:
+        app()
+    except (CommandError, GistmarkModelError) as error:
+        sys.exit(f"Error: {printable(str(error))}")
+    except OSError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,39 @@
+"""Turn options into settings, and the stack's errors into messages."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_settings import SettingsError
+
+from gistmark.errors import GistmarkError
+from gistmark_jobs.errors import StartupError
+from gistmark_jobs.settings import Settings
+from gistmark_server.cli.terminal import CommandError
+
+
+def settings_from(named_folders: list[str] | None = None, **options: Any) -> Settings:
+    """Options that were given override the environment."""
+    given = {name: value for name, value in options.items() if value is not None}
+    for pair in named_folders or []:
+        name, _, folder = pair.partition("=")
+        if not folder:
+            raise CommandError(f"--model takes NAME=DIR, not '{pair}'.")
+        given.setdefault("models", {})[name] = folder
+    try:
+        return Settings(**given)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        setting = " ".join(map(str, problem["loc"])) or "default_model"
+        raise CommandError(f"The setting {setting} is wrong. {problem['msg']}.") from error
+    except SettingsError as error:
+        raise CommandError('GISTMARK_MODELS must be JSON, as {"name": "folder"}.') from error
+
+
+@contextmanager
+def reported_errors() -> Iterator[None]:
+    try:
+        yield
+    except (GistmarkError, StartupError) as error:
+        raise CommandError(str(error)) from error

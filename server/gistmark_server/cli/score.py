@@ -1,0 +1,118 @@
+"""`gistmark score`."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+import rich.box
+import rich.table
+from rich.console import Console
+from rich.text import Text
+
+from gistmark import AsyncClient, GistmarkError, ItemResult, Job, JobState
+from gistmark_models.text.files import read_text
+from gistmark_models.text.tables import Table, read_table, text_column_names, write_table
+from gistmark_server.cli.connect import Connect, run
+from gistmark_server.cli.terminal import (
+    CommandError,
+    check_csv_destination,
+    printable,
+    progress_bar,
+)
+
+_RESULT_COLUMNS = ("status", "content_score", "wording_score", "model_revision")
+_CANCEL_SECONDS = 2
+_LONGEST_LABEL = 20
+
+
+def score_file(
+    file: Path,
+    source: Path,
+    out: Path | None,
+    text_column: str | None,
+    timeout: float | None,
+    connect: Connect,
+) -> None:
+    names = text_column_names(text_column)
+    table = read_table(file, names)
+    texts = table.column(names)
+    reading = read_text(source)
+    if not texts:
+        raise CommandError(f"{file} has no rows under its header.")
+    if out:
+        check_csv_destination(out, file, source)
+
+    job, results = run(_score(connect, texts, reading, timeout))
+    # Whatever was scored is kept, even if the job stopped early.
+    if job.state == JobState.JOB_STATE_SUCCEEDED or job.succeeded_count:
+        if out:
+            _write(out, table, results)
+        else:
+            _print(table, texts, results)
+    if job.state == JobState.JOB_STATE_FAILED:
+        raise CommandError(job.failure.message)
+    outcome = f"Scored {job.succeeded_count:,} of {job.item_count:,} summaries."
+    if job.state == JobState.JOB_STATE_CANCELLED:
+        raise CommandError(f"The job was cancelled or ran past --timeout. {outcome}")
+    Console(stderr=True).print(Text(outcome))
+
+
+async def _score(
+    connect: Connect, texts: list[str], reading: str, timeout: float | None
+) -> tuple[Job, list[ItemResult]]:
+    async with connect as connection:
+        client = connection.client
+        job = await client.submit(texts, reading, model=connection.model)
+        try:
+            job = await _follow(client, job, timeout)
+        except asyncio.CancelledError:
+            with suppress(GistmarkError, TimeoutError):
+                await asyncio.wait_for(client.cancel_job(job.name), _CANCEL_SECONDS)
+            raise
+        return job, [result async for result in client.results(job.name)]
+
+
+async def _follow(client: AsyncClient, job: Job, timeout: float | None) -> Job:
+    try:
+        with progress_bar("Scoring") as show:
+            async with asyncio.timeout(timeout):
+                async for job in client.watch(job.name):  # noqa: B020
+                    show(job.succeeded_count + job.failed_count, job.item_count)
+    except TimeoutError:
+        return await client.cancel_job(job.name)
+    return job
+
+
+def _status(result: ItemResult) -> str:
+    return "scored" if result.HasField("scores") else result.failure.reason.lower()
+
+
+def _scores(result: ItemResult, decimals: int) -> list[str]:
+    scores = result.scores.content, result.scores.wording
+    return [f"{score:z.{decimals}f}" if result.HasField("scores") else "" for score in scores]
+
+
+def _write(out: Path, table: Table, results: list[ItemResult]) -> None:
+    header = [f"input_{name}" if name in _RESULT_COLUMNS else name for name in table.header]
+    rows = (
+        [*row, _status(result), *_scores(result, 4), result.model_revision]
+        for row, result in zip(table.rows, results, strict=True)
+    )
+    write_table(out, [[*header, *_RESULT_COLUMNS], *rows])
+
+
+def _print(table: Table, texts: list[str], results: list[ItemResult]) -> None:
+    label_name, labels = table.header[0], [row[0] for row in table.rows]
+    if labels == texts:
+        label_name, labels = "Line", [str(line) for line in table.line_numbers]
+    console = Console()
+    shown = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, expand=True)
+    shown.add_column(Text(printable(label_name)), no_wrap=True, max_width=_LONGEST_LABEL)
+    shown.add_column("Content", justify="right")
+    shown.add_column("Wording", justify="right")
+    shown.add_column("Summary", no_wrap=True, ratio=1)
+    for label, text, result in zip(labels, texts, results, strict=True):
+        problem = result.failure.message
+        excerpt = f"Not scored. {problem}" if problem else printable(text[: 2 * console.width])
+        shown.add_row(Text(printable(label)), *_scores(result, 2), Text(excerpt))
+    console.print(shown)

@@ -1,0 +1,64 @@
+"""Turn the store's records into protobuf messages."""
+
+from datetime import UTC, datetime
+
+from gistmark.v1 import jobs_pb2, results_pb2
+from gistmark.v1.jobs_pb2 import JobState
+from gistmark_jobs.records import Ending, Failure, ItemResult, Job, Queue
+
+JOBS = "jobs/"
+READINGS = "readings/"
+
+_ENDINGS = {
+    Ending.SUCCEEDED: JobState.JOB_STATE_SUCCEEDED,
+    Ending.FAILED: JobState.JOB_STATE_FAILED,
+    Ending.CANCELLED: JobState.JOB_STATE_CANCELLED,
+}
+
+
+def id_in(collection: str, name: str) -> str:
+    """A name from outside the collection gives an id that nothing has."""
+    return name.removeprefix(collection) if name.startswith(collection) else ""
+
+
+def job_message(job: Job) -> jobs_pb2.Job:
+    message = jobs_pb2.Job(
+        name=JOBS + job.id,
+        state=_state(job),
+        model=job.model,
+        request_id=job.request_id or "",
+        interactive=job.queue == Queue.INTERACTIVE,
+        item_count=job.item_count,
+        received_count=job.received_count,
+        succeeded_count=job.succeeded_count,
+        failed_count=job.failed_count,
+        failure=_failure(job.failure) if job.ending == Ending.FAILED else None,
+    )
+    message.create_time.FromDatetime(datetime.fromtimestamp(job.created_at, UTC))
+    if job.ended_at is not None:
+        message.end_time.FromDatetime(datetime.fromtimestamp(job.ended_at, UTC))
+    return message
+
+
+def result_message(result: ItemResult) -> results_pb2.ItemResult:
+    outcome = result.outcome
+    return results_pb2.ItemResult(
+        index=result.position,
+        item_id=result.item_id,
+        learner_id=result.learner_id,
+        model_revision=result.model_revision,
+        failure=_failure(outcome) if isinstance(outcome, Failure) else None,
+        scores=results_pb2.SummaryScores(**outcome) if isinstance(outcome, dict) else None,
+    )
+
+
+def _state(job: Job) -> JobState.ValueType:
+    if job.ending:
+        return _ENDINGS[Ending(job.ending)]
+    if job.received_count < job.item_count:
+        return JobState.JOB_STATE_UPLOADING
+    return JobState.JOB_STATE_RUNNING if job.next_position else JobState.JOB_STATE_QUEUED
+
+
+def _failure(failure: Failure | None) -> results_pb2.Failure | None:
+    return results_pb2.Failure(reason=failure.reason, message=failure.message) if failure else None

@@ -1,0 +1,63 @@
+"""The limits on requests, and the checks made before anything is stored."""
+
+import re
+from collections.abc import Sequence
+
+from gistmark.errors import Reason
+from gistmark.v1.models_pb2 import Limits
+from gistmark.v1.scoring_pb2 import Summary
+from gistmark_jobs.errors import Refusal
+from gistmark_jobs.records import Failure, NewItem
+
+LIMITS = Limits(
+    summary_characters=20_000,
+    reading_characters=400_000,
+    id_characters=256,
+    job_items=100_000,
+    request_items=10_000,
+    request_bytes=16 << 20,
+)
+
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+
+
+def checked_reading(text: str) -> str:
+    if len(text) > LIMITS.reading_characters:
+        raise over_limit(Reason.READING_TOO_LONG, "A reading", LIMITS.reading_characters)
+    if not _LETTER_OR_DIGIT.search(text):
+        raise Refusal(Reason.READING_MISSING, "The reading is missing or has no words.")
+    return text
+
+
+def checked_id(field: str, value: str) -> str:
+    if len(value) > LIMITS.id_characters:
+        raise over_limit(Reason.ID_TOO_LONG, field, LIMITS.id_characters)
+    return value
+
+
+def checked_items(summaries: Sequence[Summary]) -> list[NewItem]:
+    """A bad text marks its own item. A bad id refuses them all, as it could not be echoed."""
+    if len(summaries) > LIMITS.request_items:
+        raise over_limit(Reason.TOO_MANY_ITEMS, "One request", LIMITS.request_items, "items")
+    return [
+        NewItem(
+            text=summary.text,
+            item_id=checked_id("item_id", summary.item_id),
+            learner_id=checked_id("learner_id", summary.learner_id),
+            failure=_text_failure(summary.text),
+        )
+        for summary in summaries
+    ]
+
+
+def over_limit(reason: Reason, subject: str, limit: int, unit: str = "characters") -> Refusal:
+    return Refusal(reason, f"{subject} can have at most {limit:,} {unit}.", limit=str(limit))
+
+
+def _text_failure(text: str) -> Failure | None:
+    if len(text) > LIMITS.summary_characters:
+        refusal = over_limit(Reason.TEXT_TOO_LONG, "A summary", LIMITS.summary_characters)
+        return Failure(refusal.reason, str(refusal))
+    if not _LETTER_OR_DIGIT.search(text):
+        return Failure(Reason.EMPTY_TEXT, "The summary has no words.")
+    return None

@@ -1,0 +1,1 @@
+"""Celery workers: load a batch, run a model, save the results."""
