@@ -5,8 +5,7 @@ delivered message. This overrides private methods, so `pyproject.toml` pins komb
 """
 
 import json
-import threading
-import time
+from contextlib import suppress
 from pathlib import Path
 from queue import Empty
 from typing import Any
@@ -58,7 +57,7 @@ class Channel(stock.Channel):
     def basic_ack(self, delivery_tag: str, multiple: bool = False) -> None:
         super().basic_ack(delivery_tag, multiple)
         if self.connection:
-            self.connection.acknowledged.set()
+            self.connection.poll_now()
 
     def close(self) -> None:
         super().close()
@@ -69,22 +68,33 @@ class Channel(stock.Channel):
 
 
 class Transport(stock.Transport):
+    """Polls from the worker's event loop.
+
+    Without one, Celery uses a pool whose children share a lock, and a child that is killed
+    while idle blocks all its successors.
+    """
+
     Channel = Channel
+    implements = stock.Transport.implements.extend(asynchronous=True)
     cycle: Any
 
-    def __init__(self, client: Any, **kwargs: Any) -> None:
-        super().__init__(client, **kwargs)
-        self.acknowledged = threading.Event()
+    _loop: Any = None
+    _timer: Any = None
 
-    def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
-        started = time.monotonic()
-        while True:
-            self.acknowledged.clear()
-            try:
-                self.cycle.get(self._deliver, timeout=timeout)
-                return
-            except Empty:
-                # Celery looks for a shutdown request only between calls, so return often.
-                if timeout is not None and time.monotonic() - started >= min(timeout, 0.1):
-                    raise TimeoutError from None
-                self.acknowledged.wait(_POLL_SECONDS)
+    def register_with_event_loop(self, connection: Any, loop: Any) -> None:
+        self.unregister_from_event_loop(connection, loop)
+        self._loop = loop
+        self._timer = loop.call_repeatedly(_POLL_SECONDS, self._poll)
+
+    def unregister_from_event_loop(self, connection: Any, loop: Any) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._loop = self._timer = None
+
+    def poll_now(self) -> None:
+        if self._loop:
+            self._loop.call_later(0, self._poll)
+
+    def _poll(self) -> None:
+        with suppress(Empty):
+            self.cycle.get(self._deliver)

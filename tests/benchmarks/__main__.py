@@ -1,0 +1,23 @@
+"""`make bench`: time Gistmark beside the alternatives, in one run. Keep the machine idle."""
+
+import argparse
+import os
+import platform
+from pathlib import Path
+
+from tests.benchmarks import runtimes, service
+from tests.benchmarks.workload import Workload
+
+PARTS = {"service": service.run, "runtimes": runtimes.run}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--data", type=Path, help="a folder of graded summaries")
+parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(PARTS)}")
+arguments = parser.parse_args()
+if unknown := set(arguments.parts) - set(PARTS):
+    parser.error(f"no such part: {', '.join(unknown)}")
+
+print(f"{os.cpu_count()} cores, {platform.machine()}, {arguments.data or 'generated summaries'}")
+for part in arguments.parts or PARTS:
+    print()
+    PARTS[part](Workload(arguments.data))

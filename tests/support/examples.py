@@ -1,0 +1,45 @@
+"""Example texts, and generated summaries that resemble a class's in length and copying."""
+
+import csv
+import random
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+CLASS_FILE = ROOT / "examples" / "class.csv"
+READING_FILE = ROOT / "examples" / "reading.txt"
+
+READING = READING_FILE.read_text(encoding="utf-8")
+with CLASS_FILE.open(encoding="utf-8", newline="") as file:
+    SUMMARIES = {row["example"]: row["text"] for row in csv.DictReader(file)}
+
+_SENTENCES = re.findall(r"[A-Z][^.\n]+\.", " ".join([READING, *SUMMARIES.values()]))
+
+
+def generated_summaries(count, seed=0):
+    """Distinct texts with the CommonLit corpus's lengths: a median of 57 words, a mean of 75."""
+    rng = random.Random(seed)
+    summaries = {}
+    while len(summaries) < count:
+        length = min(650, 20 + round(rng.lognormvariate(3.61, 0.9)))
+        words = " ".join(rng.choices(_SENTENCES, k=length // 5)).split()
+        summaries[" ".join(words[:length])] = None
+    return list(summaries)
+
+
+def write_graded_folder(folder, readings=2, per_reading=40):
+    """Made-up scores with a rule to learn: Content is length, Wording is the word "cleverly"."""
+    folder.mkdir()
+    with (folder / "prompts.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(
+            [("prompt_id", "prompt_text"), *((n, f"Part {n}. {READING}") for n in range(readings))]
+        )
+    with (folder / "summaries.csv").open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["prompt_id", "text", "content", "wording"])
+        for row, text in enumerate(generated_summaries(readings * per_reading)):
+            words = text.split()[: 8 + row % 23]
+            clever = row // readings % 2
+            words[1::3] = ["cleverly" if clever else "clumsily"] * len(words[1::3])
+            writer.writerow([row % readings, " ".join(words), len(words) / 10, clever])
+    return folder

@@ -1,0 +1,43 @@
+"""A real Celery worker whose model misbehaves on command. Content is the text's length."""
+
+import math
+import os
+import signal
+import sys
+import time
+
+from gistmark_jobs.settings import Settings
+from gistmark_models.scoring.scorer import Scores
+from gistmark_workers.worker import run_worker
+
+
+class ScriptedModel:
+    revision = "scripted"
+    device = "cpu"
+
+    def __init__(self, name, settings):
+        self.scales = {}
+        if name == "crashes-loading":
+            time.sleep(1)  # Celery gives up on a worker whose first child dies at once.
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def score(self, pairs):
+        return [self._score(text) for text, _ in pairs]
+
+    def _score(self, text):
+        match text.split():
+            case ["sleep", seconds, *_]:
+                time.sleep(float(seconds))
+            case ["crash", *_]:
+                os.kill(os.getpid(), signal.SIGKILL)
+            case ["raise", *_]:
+                raise ValueError(text)
+            case ["exhaust", *_]:
+                raise MemoryError
+            case ["nan", *_]:
+                return Scores(math.nan, 0)
+        return Scores(len(text), 0)
+
+
+if __name__ == "__main__":
+    sys.exit(run_worker(Settings(), load_model=ScriptedModel))

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tokenizers import Tokenizer
+
+from gistmark_models.batching import batches_by_tokens
+from gistmark_models.scoring.folder import DEFAULT_SCORER, ScorerFolder
+from gistmark_models.scoring.inputs import SummaryEncoder, window_batches
+from gistmark_models.scoring.overlap import COUNT_FEATURES, LONGEST_NGRAM, ReadingIndex
+from tests.support.examples import READING, generated_summaries
+
+INDEX = ReadingIndex(READING)
+words = st.lists(st.sampled_from(["bees", "dance", "fly"]), max_size=25)
+
+
+@pytest.fixture(scope="module")
+def encoder_folder():
+    return ScorerFolder.open(DEFAULT_SCORER).config.encoder.folder()
+
+
+@pytest.fixture(scope="module")
+def encoder(encoder_folder):
+    return SummaryEncoder(encoder_folder, window_tokens=32)
+
+
+@given(reading=words, summary=words.filter(bool))
+def test_copy_lengths_match_a_plain_search(reading, summary):
+    expected = [0] * len(summary)
+    for n in range(1, LONGEST_NGRAM + 1):
+        for start in range(len(summary) - n + 1):
+            if any(
+                reading[at : at + n] == summary[start : start + n] for at in range(len(reading))
+            ):
+                expected[start : start + n] = [n] * n
+    copy_lengths, counts = ReadingIndex(" ".join(reading).upper()).compare(summary)
+    assert copy_lengths.tolist() == expected
+    assert counts.shape == (COUNT_FEATURES,)
+    assert np.isfinite(counts).all()
+
+
+@given(lengths=st.lists(st.integers(1, 300)), budget=st.integers(1, 1_000))
+def test_batches_hold_everything_once_within_the_budget(lengths, budget):
+    batches = list(batches_by_tokens(lengths, budget))
+    assert sorted(index for batch in batches for index in batch) == list(range(len(lengths)))
+    for batch in batches:
+        assert len(batch) == 1 or len(batch) * max(lengths[index] for index in batch) <= budget
+
+
+def test_tokens_carry_the_copy_length_of_their_word(encoder):
+    [window] = encoder.encode("Zzyzx: the queen takes.", INDEX).windows
+    *unknown_pieces, colon, the, queen, takes, stop = window[1, 1:-1].tolist()
+    assert set(unknown_pieces) == {0}
+    assert (the, queen, takes) == (3, 3, 3)
+    assert colon == stop == LONGEST_NGRAM + 1
+
+
+def test_windows_hold_every_token(encoder, encoder_folder):
+    tokenizer = Tokenizer.from_file(str(encoder_folder / "tokenizer.json"))
+    tokenizer.no_truncation()
+    windows = encoder.encode(READING, INDEX).windows
+    assert max(window.shape[1] for window in windows) <= 32
+    kept = [token for window in windows for token in window[0, 1:-1].tolist()]
+    assert kept == tokenizer.encode(READING, add_special_tokens=False).ids
+
+
+def test_a_typed_special_token_is_ordinary_text(encoder):
+    [window] = encoder.encode("bees [SEP] dance [CLS]", INDEX).windows
+    start, *middle, end = window[0].tolist()
+    assert start not in middle
+    assert end not in middle
+
+
+@given(text=st.text(max_size=200))
+def test_any_text_is_encoded_or_has_no_words(encoder, text):
+    encoded = encoder.encode(f"{text} bees", INDEX)
+    assert np.isfinite(encoded.counts).all()
+    assert encoder.encode(" .,\u200b" * len(text), INDEX) is None
+
+
+def test_a_window_is_padded_alike_in_any_company(encoder):
+    summaries = [encoder.encode(text, INDEX) for text in generated_summaries(30)]
+    shares = np.zeros(len(summaries))
+    for batch in window_batches(summaries, 128, pad_to=8):
+        assert (np.ceil(batch.mask.sum(axis=1) / 8) * 8 == batch.mask.shape[1]).all()
+        np.add.at(shares, batch.owners, batch.shares)
+    assert shares == pytest.approx(1)

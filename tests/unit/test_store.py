@@ -1,0 +1,193 @@
+"""The job store on real SQLite, driven step by step."""
+
+import sqlite3
+import tempfile
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+import hypothesis
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+
+from gistmark import Reason
+from gistmark_jobs import claims, lifecycle, presence, queries, scheduling, schema, submissions
+from gistmark_jobs.data_folder import prepare_data_folder
+from gistmark_jobs.database import Database
+from gistmark_jobs.errors import StartupError
+from gistmark_jobs.pacing import Pace
+from gistmark_jobs.records import Ending, Failure, NewItem, NewJob, Queue
+from gistmark_jobs.settings import Settings
+
+BLANK = Failure(Reason.EMPTY_TEXT, "No words.")
+
+
+class Store(Database):
+    def __init__(self, folder):
+        self.settings = Settings(data_dir=folder, silence_seconds=1e6, max_attempts=1_000)
+        prepare_data_folder(self.settings)
+        super().__init__(self.settings)
+        self.pace = Pace()
+        self.restart_worker()
+
+    def restart_worker(self):
+        self.write(presence.beat, presence.Worker(name="w", warming=False, models={}), None)
+
+    def submit(self, texts, queue=Queue.BULK):
+        new = NewJob(
+            request_id="",
+            model="default",
+            queue=queue,
+            reading_id="r",
+            inline_reading="Bees.",
+            item_count=len(texts),
+            items=[NewItem(text=text, failure=None if text else BLANK) for text in texts],
+        )
+        return self.write(submissions.create_job, new)[0]
+
+    def advance(self):
+        done = self.write(scheduling.advance, self.settings, self.pace)
+        return [batch_id for batch_id, _ in done.to_publish]
+
+    def claim(self, batch_id):
+        return self.write(claims.claim, batch_id, "w")
+
+    def finish(self, claim, stamp=0, seconds=None):
+        outcomes = [{"content": len(item.text), "wording": stamp} for item in claim.items]
+        self.write(claims.finish, claim, outcomes, "revision", seconds)
+
+    def outcomes(self, job):
+        return [result.outcome for result in self.read(queries.list_results, job.id, 0, 10_000)]
+
+
+@pytest.fixture
+def store(tmp_path):
+    with closing(Store(tmp_path)) as store:
+        yield store
+
+
+def test_migrations_build_the_schema(store):
+    context = MigrationContext.configure
+    assert store.read(lambda c: compare_metadata(context(c), schema.metadata)) == []
+
+
+def test_a_store_from_a_later_version_is_refused(store):
+    with closing(sqlite3.connect(store.path)) as connection, connection:
+        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(StartupError, match="newer Gistmark"):
+        prepare_data_folder(store.settings)
+
+
+def test_only_a_few_batches_are_out_and_jobs_take_turns(store):
+    large = store.submit(["x" * 500] * 1_000)
+    first, _ = store.advance()
+    assert store.advance() == []
+    small = store.submit(["x"])
+    claim = store.claim(first)
+    assert {item.key[0] for item in claim.items} == {large.key}
+    store.finish(claim)
+    [third] = store.advance()
+    assert [item.key for item in store.claim(third).items] == [(small.key, 0)]
+
+
+def test_waiting_calls_share_a_batch(store):
+    for _ in range(5):
+        store.submit(["x"], Queue.INTERACTIVE)
+    [batch] = store.advance()
+    assert len(store.claim(batch).items) == 5
+
+
+@pytest.mark.parametrize(("seconds_per_item", "size"), [(0.004, 50), (2, 1), (1e-6, 512)])
+def test_batches_are_sized_to_last_a_fifth_of_a_second(store, seconds_per_item, size):
+    store.submit(["x" * 400] * 1_000)
+    claim = store.claim(store.advance()[0])
+    store.finish(claim, seconds=seconds_per_item * len(claim.items))
+    assert len(store.claim(store.advance()[0]).items) == pytest.approx(size, abs=1)
+
+
+def test_a_long_run_of_bad_items_does_not_stall_a_job(store):
+    job = store.submit([""] * 1_500 + ["x"])
+    [batch] = store.advance()
+    store.finish(store.claim(batch))
+    assert store.read(queries.get_job, job.id).ending == Ending.SUCCEEDED
+
+
+class UnreliableDelivery(RuleBasedStateMachine):
+    """Messages get lost or repeated, and workers die or finish late, in any order."""
+
+    def __init__(self):
+        super().__init__()
+        self.folder = tempfile.TemporaryDirectory()
+        self.store = Store(Path(self.folder.name))
+        self.jobs, self.messages, self.claims, self.first_seen = {}, [], [], {}
+        self.cancelled = set()
+        self.stamp = 0
+
+    @rule(lengths=st.lists(st.sampled_from([0, 5, 900]), min_size=1), queue=st.sampled_from(Queue))
+    def submit(self, lengths, queue):
+        self.jobs[self.store.submit(["x" * length for length in lengths], queue)] = lengths
+        self.dispatch()
+
+    @rule()
+    def dispatch(self):
+        self.messages += self.store.advance()
+
+    @precondition(lambda self: self.messages)
+    @rule(data=st.data())
+    def deliver_perhaps_again(self, data):
+        if claim := self.store.claim(data.draw(st.sampled_from(self.messages))):
+            self.claims.append(claim)
+
+    @precondition(lambda self: self.claims)
+    @rule(data=st.data())
+    def finish_perhaps_late(self, data):
+        self.stamp += 1
+        self.store.finish(
+            self.claims.pop(data.draw(st.integers(0, len(self.claims) - 1))), self.stamp
+        )
+
+    @rule()
+    def lose_worker_and_messages(self):
+        self.messages.clear()
+        self.store.restart_worker()
+
+    @precondition(lambda self: self.jobs)
+    @rule(data=st.data(), delete=st.booleans())
+    def stop(self, data, delete):
+        job = data.draw(st.sampled_from(list(self.jobs)))
+        self.store.write(lifecycle.delete_job if delete else lifecycle.cancel_job, job.id)
+        self.cancelled.add(job)
+        if delete:
+            del self.jobs[job]
+
+    @invariant()
+    def outcomes_never_change_and_are_counted_once(self):
+        for job in self.jobs:
+            outcomes = self.store.outcomes(job)
+            for position, outcome in enumerate(outcomes):
+                assert self.first_seen.get((job.id, position), outcome) == outcome
+                if outcome:
+                    self.first_seen[job.id, position] = outcome
+            now = self.store.read(queries.get_job, job.id)
+            assert now.succeeded_count == Counter(map(type, outcomes))[dict]
+            assert now.failed_count == outcomes.count(BLANK)
+
+    def teardown(self):
+        with self.folder, closing(self.store):
+            self.store.restart_worker()
+            self.store.write(scheduling.distrust_broker)
+            while batches := self.store.advance():
+                for batch in batches:
+                    self.store.finish(self.store.claim(batch))
+            for job, lengths in self.jobs.items():
+                assert self.store.read(queries.get_job, job.id).ending
+                if job not in self.cancelled:
+                    found = [0 if o == BLANK else o["content"] for o in self.store.outcomes(job)]
+                    assert found == lengths
+
+
+TestUnreliableDelivery = UnreliableDelivery.TestCase
+TestUnreliableDelivery.settings = hypothesis.settings(max_examples=40, stateful_step_count=25)
