@@ -8,6 +8,7 @@ from gistmark_models.batching import batches_by_tokens
 from gistmark_models.scoring.folder import DEFAULT_SCORER, ScorerFolder
 from gistmark_models.scoring.inputs import SummaryEncoder, window_batches
 from gistmark_models.scoring.overlap import COUNT_FEATURES, LONGEST_NGRAM, ReadingIndex
+from gistmark_models.scoring.topic_swap import TopicSwap
 from tests.support.examples import READING, generated_summaries
 
 INDEX = ReadingIndex(READING)
@@ -76,6 +77,18 @@ def test_any_text_is_encoded_or_has_no_words(encoder, text):
     encoded = encoder.encode(f"{text} bees", INDEX)
     assert np.isfinite(encoded.counts).all()
     assert encoder.encode(" .,\u200b" * len(text), INDEX) is None
+
+
+def test_topic_swap_changes_only_the_readings_own_words(encoder):
+    bees = encoder.encode("The queen saw the queen nap.", ReadingIndex("The queen flies."))
+    ants = encoder.encode("The ant digs.", ReadingIndex("The ant digs."))
+    swap = TopicSwap([[bees], [ants]], encoder.vocabulary())
+    rng = np.random.default_rng(0)
+    swapped = np.array([swap(bees, rng).windows[0] for _ in range(200)])
+    changed = (swapped != bees.windows[0]).mean(axis=0)
+    assert np.argwhere(changed).tolist() == [[0, 2], [0, 5]]
+    assert changed[0, 2] == pytest.approx(0.8, abs=0.1)
+    assert (swapped[:, 0, 2] == swapped[:, 0, 5]).all()
 
 
 def test_a_window_is_padded_alike_in_any_company(encoder):

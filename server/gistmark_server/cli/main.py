@@ -40,7 +40,9 @@ GradedData = Annotated[
 ]
 Encoder = Annotated[str, Option(metavar="NAME|DIR", help="The pretrained encoder to fine-tune.")]
 Epochs = Annotated[int, Option(min=1, metavar="N", help="Passes over the data.")]
-Seed = Annotated[int, Option(metavar="N", help="Seeds the new layers and the order of rows.")]
+Seed = Annotated[
+    int, Option(min=0, metavar="N", help="Seeds the new layers and the order of rows.")
+]
 
 
 @app.command()

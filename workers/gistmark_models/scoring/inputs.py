@@ -52,6 +52,9 @@ class SummaryEncoder:
         self._start, self._end = ([[id_], [_NOT_A_WORD]] for id_ in self._tokenizer.encode("").ids)
         self._window_room = window_tokens - 2
 
+    def vocabulary(self) -> dict[str, int]:
+        return self._tokenizer.get_vocab()
+
     def encode(self, summary: str, reading: ReadingIndex) -> EncodedSummary | None:
         """Return None for a summary with no words."""
         text = normalize(summary)

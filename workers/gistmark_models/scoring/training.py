@@ -18,6 +18,7 @@ from gistmark_models.scoring.inputs import EncodedSummary, SummaryEncoder, windo
 from gistmark_models.scoring.network import ScorerNetwork
 from gistmark_models.scoring.overlap import ReadingIndex
 from gistmark_models.scoring.recipe import Recipe
+from gistmark_models.scoring.topic_swap import TopicSwap
 from gistmark_models.scoring.weights import save_weights
 
 OnStep = Callable[[int, int], None]
@@ -36,11 +37,12 @@ def train_scorer(
 ) -> None:
     """Train for a fixed number of steps. No held-out data can influence the result."""
     pretrained = Pretrained.pin(recipe.encoder)
-    summaries, scores = _encode(graded, SummaryEncoder(pretrained.folder(), recipe.window_tokens))
+    encoder = SummaryEncoder(pretrained.folder(), recipe.window_tokens)
+    summaries, scores, swap = _encode(graded, encoder)
     out.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(recipe.seed)
     network = ScorerNetwork(pretrained)
-    _fit(network, summaries, scores, recipe, device, on_step)
+    _fit(network, summaries, scores, swap, recipe, device, on_step)
 
     config = ScorerConfig(
         encoder=pretrained,
@@ -54,10 +56,10 @@ def train_scorer(
 
 def _encode(
     graded: Sequence[GradedSummary], encoder: SummaryEncoder
-) -> tuple[list[EncodedSummary], torch.Tensor]:
+) -> tuple[list[EncodedSummary], torch.Tensor, TopicSwap]:
     indexes = {reading: ReadingIndex(reading) for reading in {row.reading for row in graded}}
     usable = [
-        (encoded, row.scores)
+        (encoded, row)
         for row in graded
         if (encoded := encoder.encode(row.text, indexes[row.reading]))
     ]
@@ -65,13 +67,21 @@ def _encode(
         raise InputError(
             f"Training needs at least {_FEWEST_SUMMARIES} summaries; {len(usable)} have words."
         )
-    return [encoded for encoded, _ in usable], torch.tensor([scores for _, scores in usable])
+    classes: dict[str, list[EncodedSummary]] = {}
+    for encoded, row in usable:
+        classes.setdefault(row.reading, []).append(encoded)
+    return (
+        [encoded for encoded, _ in usable],
+        torch.tensor([row.scores for _, row in usable]),
+        TopicSwap(list(classes.values()), encoder.vocabulary()),
+    )
 
 
 def _fit(
     network: ScorerNetwork,
     summaries: list[EncodedSummary],
     scores: torch.Tensor,
+    swap: TopicSwap,
     recipe: Recipe,
     device: Device,
     on_step: OnStep,
@@ -84,10 +94,11 @@ def _fit(
     network.to(device).eval()
 
     steps_per_epoch = math.ceil(len(summaries) / recipe.summaries_per_step)
+    order = torch.Generator().manual_seed(recipe.seed)
     steps = [
         rows
         for _ in range(recipe.epochs)
-        for rows in torch.randperm(len(summaries)).tensor_split(steps_per_epoch)
+        for rows in torch.randperm(len(summaries), generator=order).tensor_split(steps_per_epoch)
     ]
     optimizer = _optimizer(network, recipe)
     schedule = get_linear_schedule_with_warmup(
@@ -96,7 +107,10 @@ def _fit(
     use_bfloat16 = _has_fast_bfloat16(device)
     for done, rows in enumerate(steps, start=1):
         # Rows are drawn at random and sorted only within a step, as length predicts the score.
-        batches = window_batches([summaries[row] for row in rows], _TOKEN_BUDGETS[device])
+        rng = np.random.default_rng([recipe.seed, done])
+        batches = window_batches(
+            [swap(summaries[row], rng) for row in rows], _TOKEN_BUDGETS[device]
+        )
         with torch.autocast(device, torch.bfloat16, enabled=use_bfloat16):
             pooled = network.pool(batches, len(rows))
         errors = network.head.estimates(pooled, counts[rows]) - targets[rows]
