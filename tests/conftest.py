@@ -3,7 +3,8 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import settings
 
-from gistmark_models.scoring.scorer import Scorer
+from gistmark_models.scoring.loading import load_scorer
+from tests.support.longformers import save_tiny_pair
 from tests.support.stack import Stack
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -12,7 +13,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def scorer():
-    return Scorer.load(device="cpu")
+    return load_scorer(device="cpu")
 
 
 @pytest.fixture(scope="session")
@@ -20,6 +21,11 @@ def stack(tmp_path_factory):
     """`gistmark serve` as it comes, shared by the tests that do it no harm."""
     with Stack(tmp_path_factory.mktemp("stack")) as stack:
         yield stack.wait_until_serving()
+
+
+@pytest.fixture(scope="session")
+def tiny_longformers(tmp_path_factory):
+    return save_tiny_pair(tmp_path_factory.mktemp("longformers"))
 
 
 @pytest.fixture

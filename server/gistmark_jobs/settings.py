@@ -8,7 +8,7 @@ import platformdirs
 from pydantic import AfterValidator, Field, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-BUILT_IN_MODELS = ("default",)
+BUILT_IN_MODELS = ("default", "longformer")
 
 ModelName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$")]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]

@@ -5,10 +5,10 @@ import os
 import platform
 from pathlib import Path
 
-from tests.benchmarks import runtimes, service
+from tests.benchmarks import longformer, runtimes, service
 from tests.benchmarks.workload import Workload
 
-PARTS = {"service": service.run, "runtimes": runtimes.run}
+PARTS = {"service": service.run, "runtimes": runtimes.run, "longformer": longformer.run}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--data", type=Path, help="a folder of graded summaries")

@@ -1,6 +1,5 @@
 """The default scorer on each runtime that it could use: speed, and what the speed costs."""
 
-import dataclasses
 import logging
 import os
 import tempfile
@@ -9,11 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import torch
 
-from gistmark_models.scoring.folder import DEFAULT_SCORER, ScorerFolder
-from gistmark_models.scoring.runtimes.graphs import exported_graphs
-from gistmark_models.scoring.runtimes.openvino_runtime import OpenVinoRuntime
-from gistmark_models.scoring.runtimes.torch_runtime import TorchRuntime
-from gistmark_models.scoring.scorer import Scorer
+from gistmark_models.scoring.loading import DEFAULT_SCORER
+from gistmark_models.scoring.tagged.folder import ScorerFolder
+from gistmark_models.scoring.tagged.runtimes.graphs import exported_graphs
+from gistmark_models.scoring.tagged.runtimes.openvino_runtime import OpenVinoRuntime
+from gistmark_models.scoring.tagged.runtimes.torch_runtime import TorchRuntime
+from gistmark_models.scoring.tagged.scorer import TaggedScorer
 from tests.benchmarks.workload import show, timed
 
 
@@ -73,7 +73,7 @@ def run(workload):
     warm_up, pairs = workload.take(100), workload.take(1_000)
     reference = None
     for name, load in runtimes.items():
-        scorer = Scorer(folder, load())
+        scorer = TaggedScorer(folder, load())
         _scores(scorer, warm_up, 50)
         seconds, scores = timed(_scores, scorer, pairs, 50)
         reference = scores if reference is None else reference
@@ -84,4 +84,4 @@ def run(workload):
 
 def _scores(scorer, pairs, batch_size):
     batches = (pairs[start : start + batch_size] for start in range(0, len(pairs), batch_size))
-    return np.array([dataclasses.astuple(s) for batch in batches for s in scorer.score(batch)])
+    return np.array([(s.content, s.wording) for batch in batches for s in scorer.score(batch)])

@@ -6,8 +6,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tests.benchmarks.published_recipe import PublishedRecipe
 from tests.benchmarks.workload import show, timed
+from tests.support.longformers import PublishedRecipe, random_longformer
 from tests.support.stack import Stack, gistmark
 
 
@@ -37,7 +37,7 @@ def run(workload):
 
 
 def _recipe_rate(workload):
-    recipe = PublishedRecipe()
+    recipe = PublishedRecipe([random_longformer(attention_window=256) for _ in range(2)])
     recipe.score(*workload.take(1)[0])
     pairs = workload.take(12)
     return len(pairs) / sum(timed(recipe.score, *pair)[0] for pair in pairs)

@@ -1,4 +1,3 @@
-import csv
 import re
 import signal
 import subprocess
@@ -6,24 +5,17 @@ import subprocess
 import psutil
 import pytest
 
-from gistmark_models.scoring.dataset import read_graded
-from gistmark_models.scoring.folder import ScorerFolder
 from tests.support.examples import (
     CLASS_FILE,
     READING,
     READING_FILE,
     SUMMARIES,
     generated_summaries,
-    write_graded_folder,
+    rows_of,
 )
 from tests.support.stack import GISTMARK, environment, eventually, gistmark, is_running
 
 SCORE = ("score", CLASS_FILE, "--source", READING_FILE)
-
-
-def rows_of(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def test_score_starts_its_own_stack_and_prints_a_table(scorer):
@@ -95,34 +87,3 @@ def test_an_interrupted_command_leaves_no_process_and_no_text(tmp_path, stop):
     assert command.returncode != 0
     eventually(lambda: not any(map(is_running, workers)), 2)
     assert list(scratch.glob("gistmark-*")) == []
-
-
-def test_a_trained_scorer_learns_and_is_served(tmp_path, monkeypatch):
-    data, model, out = (
-        write_graded_folder(tmp_path / "data"),
-        tmp_path / "model",
-        tmp_path / "o.csv",
-    )
-    gistmark("train", "scorer", data, "--out", model, "--epochs", 5)
-    assert "80 summaries of 2 reading(s)" in (model / "README.md").read_text()
-    assert "is in use" in gistmark("train", "scorer", data, "--out", model, status=1).stderr
-
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setenv(
-        "HF_HUB_CACHE", str(ScorerFolder.open(model).config.encoder.folder().parents[2])
-    )
-    gistmark(
-        "score", data / "summaries.csv", "--source", READING_FILE, "--model", model, "--out", out
-    )
-    rows = rows_of(out)
-    assert {row["model_revision"] for row in rows} == {ScorerFolder.open(model).revision}
-    for name in "content", "wording":
-        assert sum(abs(float(r[name]) - float(r[f"{name}_score"])) for r in rows) / len(rows) < 0.3
-
-
-def test_evaluate_beats_length_where_length_says_nothing(tmp_path):
-    data, out = write_graded_folder(tmp_path / "data"), tmp_path / "out.csv"
-    printed = gistmark("evaluate", "scorer", data, "--epochs", 6, "--out", out).stdout
-    rmse = dict(re.findall(r"(scorer|length only) +wording +([\d.]+)", printed))
-    assert float(rmse["scorer"]) < 0.7 * float(rmse["length only"])
-    assert len(rows_of(out)) == len(read_graded(data))

@@ -10,7 +10,7 @@ import pytest
 
 from gistmark import Client, GistmarkError, JobState
 from gistmark.v1.models_pb2 import ModelState
-from gistmark_models.scoring.folder import DEFAULT_SCORER
+from gistmark_models.scoring.loading import DEFAULT_SCORER
 from tests.support.examples import READING, generated_summaries
 from tests.support.stack import eventually, gistmark, is_running, program
 
@@ -80,7 +80,7 @@ def test_sigterm_answers_waiting_calls_and_leaves_no_process(new_stack):
 def test_a_model_that_cannot_load_fails_its_jobs_until_it_is_mended(new_stack, tmp_path):
     folder = tmp_path / "model"
     stack = new_stack("--model", f"mine={folder}")
-    with pytest.raises(GistmarkError, match=r"'mine' did not load.*config.json") as caught:
+    with pytest.raises(GistmarkError, match=r"'mine' did not load.*no folder") as caught:
         stack.client.score("Bees.", READING, model="mine")
     assert caught.value.code == grpc.StatusCode.FAILED_PRECONDITION
     job = stack.client.wait(stack.client.submit(["Bees."] * 500, READING, model="mine").name)

@@ -16,6 +16,11 @@ with CLASS_FILE.open(encoding="utf-8", newline="") as file:
 _SENTENCES = re.findall(r"[A-Z][^.\n]+\.", " ".join([READING, *SUMMARIES.values()]))
 
 
+def rows_of(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
 def generated_summaries(count, seed=0):
     """Distinct texts with the CommonLit corpus's lengths: a median of 57 words, a mean of 75."""
     rng = random.Random(seed)

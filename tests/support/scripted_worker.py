@@ -7,7 +7,7 @@ import sys
 import time
 
 from gistmark_jobs.settings import Settings
-from gistmark_models.scoring.scorer import Scores
+from gistmark_models.scoring.results import Scores
 from gistmark_workers.worker import run_worker
 
 
@@ -36,7 +36,7 @@ class ScriptedModel:
                 raise MemoryError
             case ["nan", *_]:
                 return Scores(math.nan, 0)
-        return Scores(len(text), 0)
+        return Scores(len(text), text.count(" "))
 
 
 if __name__ == "__main__":

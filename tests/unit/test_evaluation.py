@@ -3,8 +3,7 @@ import pytest
 
 from gistmark_models.errors import InputError
 from gistmark_models.scoring.dataset import GradedSummary, read_graded
-from gistmark_models.scoring.evaluation import LENGTH_ONLY, SCORER, evaluate_scorer
-from gistmark_models.scoring.scorer import Scorer
+from gistmark_models.scoring.evaluation import LENGTH_ONLY, SCORER, cross_validate
 from tests.support.examples import READING, SUMMARIES, write_graded_folder
 
 
@@ -13,7 +12,9 @@ def graded(reading, text, score):
 
 
 def test_folds_hold_out_whole_readings_and_pool_every_row(scorer, monkeypatch):
-    monkeypatch.setattr(Scorer, "load", lambda *args, **kwargs: scorer)
+    monkeypatch.setattr(
+        "gistmark_models.scoring.evaluation.load_scorer", lambda *args, **kwargs: scorer
+    )
     readings = [READING, "Ants dig tunnels.", "Wasps build nests."]
     rows = [
         graded(reading, text, number + len(text) / 100)
@@ -21,13 +22,13 @@ def test_folds_hold_out_whole_readings_and_pool_every_row(scorer, monkeypatch):
         for text in SUMMARIES.values()
     ]
     seen = []
-    evaluation = evaluate_scorer(rows, lambda rows, _: seen.append({r.reading for r in rows}), 5)
+    evaluation = cross_validate(rows, lambda rows, _: seen.append({r.reading for r in rows}), 5)
 
     assert sorted(reading for fold in seen for reading in set(readings) - fold) == sorted(readings)
     assert evaluation.unscored_count == 3
     expected = [
-        score.content
-        if (score := scorer.score([(row.text, row.reading)])[0])
+        scorer.score([(row.text, row.reading)])[0].content
+        if row.text
         else np.mean([other.scores[0] for other in rows if other.reading != row.reading])
         for row in rows
     ]
@@ -41,7 +42,7 @@ def test_folds_hold_out_whole_readings_and_pool_every_row(scorer, monkeypatch):
 
 def test_one_reading_cannot_be_held_out():
     with pytest.raises(InputError, match="at least two readings"):
-        evaluate_scorer([graded(READING, "Bees.", 1)], lambda rows, folder: None, 5)
+        cross_validate([graded(READING, "Bees.", 1)], lambda rows, folder: None, 5)
 
 
 @pytest.mark.parametrize(
@@ -49,8 +50,8 @@ def test_one_reading_cannot_be_held_out():
     [
         ("summaries.csv", "9,Bees.,1,1", "line 82: no reading has the id '9'"),
         ("summaries.csv", "0,Bees.,,1", "line 82: content '' is not a number"),
-        ("prompts.csv", "0,Another text.", "two readings have the id '0'"),
-        ("prompts_old.csv", "", "one prompts.*found 2"),
+        ("prompts.csv", "0,Quite another text.", "two readings have the id '0'"),
+        ("prompts_old.csv", "", "one table named.*found 2"),
     ],
 )
 def test_bad_training_data_names_the_cause(tmp_path, file, line, cause):

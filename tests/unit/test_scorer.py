@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import shutil
 import subprocess
@@ -10,10 +9,12 @@ import torch
 
 from gistmark_models import devices
 from gistmark_models.errors import ModelLoadError
-from gistmark_models.scoring import scorer as scorer_module
-from gistmark_models.scoring.folder import DEFAULT_SCORER, ScorerFolder
-from gistmark_models.scoring.runtimes.torch_runtime import TorchRuntime
-from gistmark_models.scoring.scorer import Scorer
+from gistmark_models.scoring.loading import DEFAULT_SCORER, load_scorer
+from gistmark_models.scoring.results import Unscored
+from gistmark_models.scoring.tagged import scorer as scorer_module
+from gistmark_models.scoring.tagged.folder import ScorerFolder
+from gistmark_models.scoring.tagged.runtimes.torch_runtime import TorchRuntime
+from gistmark_models.scoring.tagged.scorer import TaggedScorer
 from tests.support.examples import READING, SUMMARIES, generated_summaries
 
 FOLDER = ScorerFolder.open(DEFAULT_SCORER)
@@ -21,12 +22,12 @@ CLASS = [*generated_summaries(60), READING * 3]
 
 
 def scores(scorer, texts, reading=READING):
-    return np.array([dataclasses.astuple(s) for s in scorer.score((t, reading) for t in texts)])
+    return np.array([(s.content, s.wording) for s in scorer.score((t, reading) for t in texts)])
 
 
 @pytest.fixture(scope="module")
 def reference():
-    return scores(Scorer(FOLDER, TorchRuntime(FOLDER, "cpu", torch.float32)), CLASS)
+    return scores(TaggedScorer(FOLDER, TorchRuntime(FOLDER, "cpu", torch.float32)), CLASS)
 
 
 def test_the_examples_rank_as_a_teacher_would_rank_them(scorer):
@@ -47,7 +48,7 @@ def test_the_fast_path_agrees_with_fp32(scorer, reference):
 def test_half_precision_agrees_with_fp32(reference):
     """The code that CUDA runs, on CUDA if there is one."""
     runtime = TorchRuntime(FOLDER, devices.resolve_device("auto"), torch.float16)
-    assert np.abs(scores(Scorer(FOLDER, runtime), CLASS[:12]) - reference[:12]).max() < 0.02
+    assert np.abs(scores(TaggedScorer(FOLDER, runtime), CLASS[:12]) - reference[:12]).max() < 0.02
 
 
 def test_a_score_does_not_depend_on_its_batch(scorer):
@@ -55,9 +56,9 @@ def test_a_score_does_not_depend_on_its_batch(scorer):
     assert np.abs(scores(scorer, CLASS) - alone).max() <= 0.005
 
 
-def test_a_summary_with_no_words_gets_none_in_its_place(scorer):
+def test_a_summary_with_no_words_gets_a_reason_in_its_place(scorer):
     results = scorer.score((text, READING) for text in ["", "Bees dance.", " ... "])
-    assert [result is None for result in results] == [True, False, True]
+    assert [result is Unscored.EMPTY_TEXT for result in results] == [True, False, True]
 
 
 def test_editors_change_nothing(scorer):
@@ -92,7 +93,7 @@ def test_a_reading_is_analysed_once(monkeypatch):
     analysed = []
     index = scorer_module.ReadingIndex
     monkeypatch.setattr(scorer_module, "ReadingIndex", lambda r: analysed.append(r) or index(r))
-    scorer = Scorer.load(device="cpu")
+    scorer = load_scorer(device="cpu")
     for _ in range(2):
         scorer.score([("Bees.", READING), ("Ants.", "Ants dig."), ("Scouts.", READING)])
     assert analysed == [READING, "Ants dig."]
@@ -100,8 +101,8 @@ def test_a_reading_is_analysed_once(monkeypatch):
 
 def test_scoring_on_a_cpu_imports_neither_torch_nor_telemetry(scorer):
     script = (
-        "import sys; from gistmark_models.scoring.scorer import Scorer;"
-        "Scorer.load(device='cpu').score([('Bees.', 'Bees fly.')]);"
+        "import sys; from gistmark_models.scoring.loading import load_scorer;"
+        "load_scorer(device='cpu').score([('Bees.', 'Bees fly.')]);"
         "print(sorted({'torch', 'openvino_telemetry'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
@@ -139,4 +140,4 @@ def test_a_damaged_folder_names_the_cause(tmp_path, damage, cause):
     damage(config, folder)
     (folder / "config.json").write_text(json.dumps(config))
     with pytest.raises(ModelLoadError, match=cause):
-        Scorer.load(folder, "cpu", cache=tmp_path)
+        load_scorer(folder, "cpu", cache=tmp_path)

@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
 from gistmark_models.batching import batches_by_tokens
-from gistmark_models.scoring.folder import DEFAULT_SCORER, ScorerFolder
-from gistmark_models.scoring.inputs import SummaryEncoder, window_batches
-from gistmark_models.scoring.overlap import COUNT_FEATURES, LONGEST_NGRAM, ReadingIndex
-from gistmark_models.scoring.topic_swap import TopicSwap
+from gistmark_models.scoring.loading import DEFAULT_SCORER
+from gistmark_models.scoring.tagged.folder import ScorerFolder
+from gistmark_models.scoring.tagged.inputs import SummaryEncoder, window_batches
+from gistmark_models.scoring.tagged.overlap import COUNT_FEATURES, LONGEST_NGRAM, ReadingIndex
+from gistmark_models.scoring.tagged.topic_swap import TopicSwap
 from tests.support.examples import READING, generated_summaries
 
 INDEX = ReadingIndex(READING)

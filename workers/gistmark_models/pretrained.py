@@ -37,6 +37,14 @@ class Pretrained:
         return folder
 
 
+def quiet_transformers() -> None:
+    """Its loading reports and progress bars would bury our own output."""
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+
+
 def _locate(name: str, revision: str | None) -> Path:
     from huggingface_hub import hf_hub_download
 

@@ -16,8 +16,8 @@ from gistmark_jobs.database import Database
 from gistmark_jobs.records import Failure, Outcome
 from gistmark_jobs.settings import Settings
 from gistmark_models.errors import ModelLoadError
-from gistmark_models.scoring.scorer import Scores
-from gistmark_workers.models import LoadModel, Model
+from gistmark_models.scoring.results import Scorer, Scores, Unscored
+from gistmark_workers.models import LoadModel
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ class Runner:
         self._settings = settings
         self._load_model = load_model
         self._database = Database(settings)
-        self._models: dict[str, Model] = {}
+        self._models: dict[str, Scorer] = {}
         self._descriptions: dict[str, dict[str, Any]] = {}
         self._warming = True
         self._running: int | None = None
@@ -74,7 +74,7 @@ class Runner:
         outcomes = [_outcome(score) for score in scores]
         self._database.write(claims.finish, claim, outcomes, model.revision, seconds)
 
-    def _model(self, name: str) -> Model | Failure:
+    def _model(self, name: str) -> Scorer | Failure:
         if name in self._models:
             return self._models[name]
         try:
@@ -122,9 +122,9 @@ class Runner:
             logger.warning("Cannot reach the job store: %s", error.orig)
 
 
-def _outcome(scores: Scores | None) -> Outcome:
-    if scores is None:
-        return Failure(Reason.EMPTY_TEXT, "The summary has no words.")
+def _outcome(scores: Scores | Unscored) -> Outcome:
+    if isinstance(scores, Unscored):
+        return Failure(Reason(scores.name), scores.value)
     values = dataclasses.asdict(scores)
     if not all(map(math.isfinite, values.values())):
         return Failure(Reason.PROCESSING_FAILED, "The model's score was not a number.")

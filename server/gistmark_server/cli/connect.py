@@ -1,6 +1,7 @@
 """Give a command a client: of the server that was named, or of a stack of its own."""
 
 import asyncio
+import re
 import signal
 import tempfile
 from collections.abc import AsyncIterator, Coroutine
@@ -72,7 +73,8 @@ async def _own_stack(model: str | None, device: str | None) -> AsyncIterator[Con
     if name in settings.model_names:
         folder = settings.models.get(name)
     elif Path(name).is_dir():
-        name, folder = "custom", Path(name).resolve()
+        folder = Path(name).resolve()
+        name = re.sub(r"[^A-Za-z0-9]+", "-", folder.name).strip("-")[:63] or "custom"
     else:
         raise CommandError(
             f"'{name}' is neither a folder nor one of the models: "

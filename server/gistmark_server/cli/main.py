@@ -8,7 +8,6 @@ import typer
 from typer import Argument, Option
 
 from gistmark_models.errors import GistmarkModelError
-from gistmark_models.scoring.recipe import Recipe
 from gistmark_server.cli.terminal import CommandError, printable
 
 app = typer.Typer(
@@ -32,17 +31,26 @@ Models = Annotated[
     list[str] | None,
     Option("--model", metavar="NAME=DIR", help="Offer a model folder by name. Repeatable."),
 ]
+Server = Annotated[
+    str | None, Option(metavar="HOST:PORT", help="Score on this server instead of starting one.")
+]
 TextColumn = Annotated[
     str | None, Option(metavar="NAME", help="The column of summaries, if it is not evident.")
 ]
 GradedData = Annotated[
-    Path, Argument(metavar="DATA", help="A folder with summaries*.csv and prompts*.csv.")
+    Path, Argument(metavar="DATA", help="A table of summaries, or a folder with summaries*.csv.")
 ]
-Encoder = Annotated[str, Option(metavar="NAME|DIR", help="The pretrained encoder to fine-tune.")]
-Epochs = Annotated[int, Option(min=1, metavar="N", help="Passes over the data.")]
-Seed = Annotated[
-    int, Option(min=0, metavar="N", help="Seeds the new layers and the order of rows.")
+Criteria = Annotated[
+    str | None,
+    Option(metavar="A,B,...", help="Rubric columns to reduce to two scores; a Content one first."),
 ]
+Architecture = Annotated[Literal["default", "longformer"], Option(help="The kind of scorer.")]
+Encoder = Annotated[str | None, Option(metavar="NAME|DIR", help="The encoder to fine-tune.")]
+Epochs = Annotated[int | None, Option(min=1, metavar="N", help="Passes over the data.")]
+LearningRate = Annotated[float | None, Option(min=0, metavar="RATE", help="The encoder's peak.")]
+Window = Annotated[int | None, Option(min=4, metavar="N", help="A Longformer's attention window.")]
+Layers = Annotated[int | None, Option(min=1, metavar="N", help="Keep a Longformer's first N.")]
+Seed = Annotated[int, Option(min=0, metavar="N", help="Seeds the weights, order and hold-out.")]
 
 
 @app.command()
@@ -55,9 +63,7 @@ def score(
     model: Annotated[
         str | None, Option(metavar="NAME|DIR", help="A model's name or folder.")
     ] = None,
-    server: Annotated[
-        str | None, Option(metavar="HOST:PORT", help="Use this server instead of starting one.")
-    ] = None,
+    server: Server = None,
     timeout: Annotated[
         float | None, Option(min=0, metavar="SECONDS", help="Give up on the job after this long.")
     ] = None,
@@ -108,18 +114,48 @@ def worker(data_dir: DataDir = None, models: Models = None, device: Device = Non
 @train.command("scorer")
 def train_scorer(
     data: GradedData,
-    out: Annotated[Path, Option(metavar="DIR", help="A new folder for the model.")],
-    encoder: Encoder = Recipe.encoder,
-    epochs: Epochs = Recipe.epochs,
-    seed: Seed = Recipe.seed,
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder, or an unfinished one.")],
+    hold_out: Annotated[
+        float, Option(min=0, max=1, metavar="FRACTION", help="Readings to keep for the report.")
+    ] = 0.15,
+    labels_from: Annotated[
+        str | None, Option(metavar="NAME|DIR", help="Take this model's scores as the labels.")
+    ] = None,
+    server: Server = None,
+    criteria: Criteria = None,
+    architecture: Architecture = "default",
+    encoder: Encoder = None,
+    epochs: Epochs = None,
+    learning_rate: LearningRate = None,
+    window: Window = None,
+    layers: Layers = None,
+    seed: Seed = 0,
     text_column: TextColumn = None,
     device: Device = None,
 ) -> None:
-    """Fine-tune a summary scorer on graded summaries."""
+    """Fine-tune a summary scorer. Repeat the command to resume it."""
     from gistmark_server.cli import scorer_training
 
-    recipe = Recipe(encoder=encoder, epochs=epochs, seed=seed)
-    scorer_training.train(data, text_column, recipe, device, out)
+    recipe = scorer_training.recipe_from(
+        architecture,
+        encoder=encoder,
+        epochs=epochs,
+        learning_rate=learning_rate,
+        attention_window=window,
+        layers=layers,
+        seed=seed,
+    )
+    scorer_training.train(
+        data,
+        out,
+        recipe,
+        text_column=text_column,
+        criteria=criteria,
+        teacher=labels_from,
+        server=server,
+        hold_out=hold_out,
+        device=device,
+    )
 
 
 @evaluate.command("scorer")
@@ -131,17 +167,32 @@ def evaluate_scorer(
     folds: Annotated[
         int, Option(min=2, metavar="N", help="With more readings than this, folds hold several.")
     ] = 5,
-    encoder: Encoder = Recipe.encoder,
-    epochs: Epochs = Recipe.epochs,
-    seed: Seed = Recipe.seed,
+    criteria: Criteria = None,
+    architecture: Architecture = "default",
+    encoder: Encoder = None,
+    epochs: Epochs = None,
+    learning_rate: LearningRate = None,
+    window: Window = None,
+    layers: Layers = None,
+    seed: Seed = 0,
     text_column: TextColumn = None,
     device: Device = None,
 ) -> None:
     """Hold out each reading in turn, train on the rest, and report the error."""
     from gistmark_server.cli import scorer_training
 
-    recipe = Recipe(encoder=encoder, epochs=epochs, seed=seed)
-    scorer_training.evaluate(data, text_column, recipe, device, folds, out)
+    recipe = scorer_training.recipe_from(
+        architecture,
+        encoder=encoder,
+        epochs=epochs,
+        learning_rate=learning_rate,
+        attention_window=window,
+        layers=layers,
+        seed=seed,
+    )
+    scorer_training.evaluate(
+        data, out, recipe, text_column=text_column, criteria=criteria, folds=folds, device=device
+    )
 
 
 def main() -> None:

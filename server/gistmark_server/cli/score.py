@@ -1,6 +1,7 @@
 """`gistmark score`."""
 
 import asyncio
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from gistmark_server.cli.terminal import (
     progress_bar,
 )
 
-_RESULT_COLUMNS = ("status", "content_score", "wording_score", "model_revision")
+_RESULT_COLUMNS = ("status", "content_score", "wording_score", "reading_fraction", "model_revision")
 _CANCEL_SECONDS = 2
 _LONGEST_LABEL = 20
 
@@ -54,7 +55,12 @@ def score_file(
     outcome = f"Scored {job.succeeded_count:,} of {job.item_count:,} summaries."
     if job.state == JobState.JOB_STATE_CANCELLED:
         raise CommandError(f"The job was cancelled or ran past --timeout. {outcome}")
-    Console(stderr=True).print(Text(outcome))
+    least_read = min(
+        (r.scores.reading_fraction for r in results if r.HasField("scores")), default=1
+    )
+    if least_read < 1:
+        outcome += f" The reading is long for this model, which read as little as {least_read:.0%}."
+    print(outcome, file=sys.stderr)
 
 
 async def _score(
@@ -88,7 +94,7 @@ def _status(result: ItemResult) -> str:
 
 
 def _scores(result: ItemResult, decimals: int) -> list[str]:
-    scores = result.scores.content, result.scores.wording
+    scores = result.scores.content, result.scores.wording, result.scores.reading_fraction
     return [f"{score:z.{decimals}f}" if result.HasField("scores") else "" for score in scores]
 
 
@@ -114,5 +120,5 @@ def _print(table: Table, texts: list[str], results: list[ItemResult]) -> None:
     for label, text, result in zip(labels, texts, results, strict=True):
         problem = result.failure.message
         excerpt = f"Not scored. {problem}" if problem else printable(text[: 2 * console.width])
-        shown.add_row(Text(printable(label)), *_scores(result, 2), Text(excerpt))
+        shown.add_row(Text(printable(label)), *_scores(result, 2)[:2], Text(excerpt))
     console.print(shown)

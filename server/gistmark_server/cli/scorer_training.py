@@ -2,60 +2,90 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-
-import rich.box
-import rich.table
-from rich.console import Console
+from typing import Any
 
 from gistmark_models.devices import Device, resolve_device
-from gistmark_models.scoring.dataset import GradedSummary, read_graded
-from gistmark_models.scoring.folder import CRITERIA
-from gistmark_models.scoring.recipe import Recipe
+from gistmark_models.scoring.dataset import GradedSummary, read_graded, tables_in
+from gistmark_models.scoring.evaluation import SCORER, cross_validate, measure
+from gistmark_models.scoring.loading import load_scorer
+from gistmark_models.scoring.recipe import LongformerRecipe, Recipe, TaggedRecipe
+from gistmark_models.scoring.report import agreement_table, write_report
+from gistmark_models.scoring.results import CRITERIA
+from gistmark_models.scoring.training import hold_out_readings, train_scorer
 from gistmark_models.text.tables import text_column_names, write_table
+from gistmark_models.workspace import workspace
+from gistmark_server.cli.connect import connect
+from gistmark_server.cli.labelling import label_with_model, read_labelled
 from gistmark_server.cli.options import settings_from
 from gistmark_server.cli.terminal import CommandError, check_csv_destination, progress_bar
 
 
+def recipe_from(architecture: str, **options: Any) -> Recipe:
+    """Options that were given override the architecture's defaults."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if architecture == LongformerRecipe.architecture:
+        if given.get("attention_window", 0) % 2:
+            raise CommandError("--window must be even.")
+        return LongformerRecipe(**given)
+    if given.keys() & {"attention_window", "layers"}:
+        raise CommandError("--window and --layers go with --architecture longformer.")
+    return TaggedRecipe(**given)
+
+
 def train(
-    data: Path, text_column: str | None, recipe: Recipe, device: str | None, out: Path
+    data: Path,
+    out: Path,
+    recipe: Recipe,
+    *,
+    text_column: str | None,
+    criteria: str | None,
+    teacher: str | None,
+    server: str | None,
+    hold_out: float,
+    device: str | None,
 ) -> None:
-    graded = read_graded(data, text_column_names(text_column))
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise CommandError(f"--out {out} is in use. Name a new or empty folder.")
-    _train(graded, out, recipe, _device(device))
-    print(f"Wrote {out}. Score with it by: gistmark score FILE --source READING --model {out}")
+    if teacher and criteria:
+        raise CommandError("Scores come from --criteria or from --labels-from, not from both.")
+    if server and not teacher:
+        raise CommandError("--server goes with --labels-from.")
+    chosen = _device(device)
+    if teacher:
+        rows = read_graded(data, text_column_names(text_column), score_columns=())
+    else:
+        rows, labels = read_labelled(data, text_column, criteria)
+    with workspace(out, rows, recipe, teacher, hold_out) as unfinished:
+        if teacher:
+            stack = connect(server, teacher, None if server else device)
+            rows, labels = label_with_model(rows, stack, unfinished)
+        seen, held_out = hold_out_readings(rows, hold_out, recipe.seed)
+        _train(seen, recipe, out, unfinished, chosen)
+        evaluation = measure(load_scorer(out, chosen), seen, held_out) if held_out else None
+        write_report(out, recipe, seen, labels, evaluation)
+    print(agreement_table(evaluation) if evaluation else "No reading was held out.")
+    print(f"\nWrote {out}. To use it: gistmark score FILE --source READING --model {out}")
 
 
 def evaluate(
     data: Path,
-    text_column: str | None,
-    recipe: Recipe,
-    device: str | None,
-    folds: int,
     out: Path | None,
+    recipe: Recipe,
+    *,
+    text_column: str | None,
+    criteria: str | None,
+    folds: int,
+    device: str | None,
 ) -> None:
-    from gistmark_models.scoring.evaluation import SCORER, evaluate_scorer
-
-    graded = read_graded(data, text_column_names(text_column))
+    graded, _ = read_labelled(data, text_column, criteria)
     if out:
-        check_csv_destination(out, *data.glob("*.csv"))
+        check_csv_destination(out, data, *tables_in(data if data.is_dir() else data.parent))
     chosen = _device(device)
-    evaluation = evaluate_scorer(
-        graded, lambda rows, folder: _train(rows, folder, recipe, chosen), folds, chosen
-    )
-    table = rich.table.Table(
-        "Model", "Score", "RMSE", "R²", "Correlation", box=rich.box.SIMPLE_HEAD, show_edge=False
-    )
-    for model in evaluation.predictions:
-        for criterion, fit in evaluation.agreement(model).items():
-            figures = fit.rmse, fit.r_squared, fit.correlation
-            table.add_row(model, criterion, *(f"{figure:.3f}" for figure in figures))
-        table.add_row(model, "mean", f"{evaluation.mean_rmse(model):.3f}", end_section=True)
-    print(
-        f"{len(graded):,} summaries, each scored by a model that never saw its reading. "
-        f"{evaluation.unscored_count} got no score and count as the training mean.\n"
-    )
-    Console().print(table)
+
+    def train_fold(rows: Sequence[GradedSummary], folder: Path) -> None:
+        with workspace(folder) as unfinished:
+            _train(rows, recipe, folder, unfinished, chosen)
+
+    evaluation = cross_validate(graded, train_fold, folds, chosen)
+    print(agreement_table(evaluation))
     if out:
         header = ["reading_id", "text", *CRITERIA, *(f"{name}_score" for name in CRITERIA)]
         rows = (
@@ -69,8 +99,8 @@ def _device(option: str | None) -> Device:
     return resolve_device(settings_from(device=option).device)
 
 
-def _train(graded: Sequence[GradedSummary], out: Path, recipe: Recipe, device: Device) -> None:
-    from gistmark_models.scoring.training import train_scorer
-
+def _train(
+    graded: Sequence[GradedSummary], recipe: Recipe, out: Path, unfinished: Path, device: Device
+) -> None:
     with progress_bar(f"Training on {len(graded):,} summaries") as show:
-        train_scorer(graded, out, recipe, device, show)
+        train_scorer(graded, recipe, out, unfinished, device, show)

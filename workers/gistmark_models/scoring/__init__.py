@@ -1,1 +1,1 @@
-"""Content and Wording scores for summaries. Start at `scorer.Scorer`."""
+"""Content and Wording scores for summaries. Start at `loading.load_scorer`."""

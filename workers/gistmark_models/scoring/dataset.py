@@ -1,15 +1,20 @@
-"""Summaries with their readings and human scores."""
+"""Summaries with their readings and ratings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from gistmark_models.errors import InputError
-from gistmark_models.scoring.folder import CRITERIA
-from gistmark_models.text.tables import TEXT_COLUMNS, read_table
+from gistmark_models.scoring.results import CRITERIA, Scale
+from gistmark_models.text.tables import TEXT_COLUMNS, Table, read_table
 
-_READING_ID = ("prompt_id", "reading_id", "source_id")
-_READING_TEXT = ("prompt_text", "reading", "source", "text")
+_SUMMARY_FILES = ("summaries",)
+_READING_FILES = ("readings", "prompts", "sources")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
+_READING_ID = ("reading_id", "prompt_id", "source_id")
+_READING_TEXT = ("reading", "reading_text", "prompt_text", "source", "source_text")
+_FEWEST_SUMMARIES = 8
+_FEWEST_READING_WORDS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,48 +23,97 @@ class GradedSummary:
     reading_id: str
     reading: str
     scores: tuple[float, ...]
-    """In the order of `CRITERIA`."""
+    """One for each column that was read. To train on, those of `CRITERIA`."""
 
 
-def read_graded(folder: Path, text_column: Sequence[str] = TEXT_COLUMNS) -> list[GradedSummary]:
-    """Read a folder that holds `summaries*.csv` and `prompts*.csv`, as CommonLit's does."""
-    readings = _read_readings(_only_file(folder, "prompts*.csv"))
-    table = read_table(_only_file(folder, "summaries*.csv"), text_column)
+def read_graded(
+    data: Path, text_column: Sequence[str] = TEXT_COLUMNS, score_columns: Sequence[str] = CRITERIA
+) -> list[GradedSummary]:
+    """Read a table of summaries, or the one in a folder.
+
+    Readings are in a column of the same table, or by id in a table beside it.
+    """
+    table = read_table(_only_table(data, _SUMMARY_FILES) if data.is_dir() else data, text_column)
     if not table.rows:
         raise InputError(f"{table.path} has no summaries.")
-    graded = []
-    for line, text, reading_id, *scores in zip(
-        table.line_numbers,
-        table.column(text_column),
-        map(str.strip, table.column(_READING_ID)),
-        *(table.numbers([criterion]) for criterion in CRITERIA),
-        strict=True,
-    ):
+    if score_columns == CRITERIA and not all(table.has_column([name]) for name in CRITERIA):
+        raise InputError(
+            f"{table.path} lacks a content or a wording column; it has {', '.join(table.header)}. "
+            "Name a rubric's columns with --criteria, or use a model's scores with --labels-from."
+        )
+    return [
+        GradedSummary(text=text, reading_id=reading_id, reading=reading, scores=tuple(scores))
+        for text, (reading_id, reading), *scores in zip(
+            table.column(text_column),
+            _readings_of(table),
+            *(table.numbers([name]) for name in score_columns),
+            strict=True,
+        )
+    ]
+
+
+def tables_in(
+    folder: Path, prefixes: tuple[str, ...] = _SUMMARY_FILES + _READING_FILES
+) -> list[Path]:
+    return [
+        path
+        for path in folder.iterdir()
+        if path.name.lower().startswith(prefixes) and path.name.lower().endswith(_TABLE_SUFFIXES)
+    ]
+
+
+def scales_of(graded: Sequence[GradedSummary]) -> dict[str, Scale]:
+    """Describe the training scores, or refuse them if nothing can be learned."""
+    if len(graded) < _FEWEST_SUMMARIES:
+        raise InputError(
+            f"Training needs at least {_FEWEST_SUMMARIES} usable summaries; it has {len(graded)}."
+        )
+    columns = zip(*(row.scores for row in graded), strict=True)
+    scales = {name: Scale.of(column) for name, column in zip(CRITERIA, columns, strict=True)}
+    for name, scale in scales.items():
+        if not scale.standard_deviation:
+            raise InputError(f"Every training summary has the same {name} score.")
+    return scales
+
+
+def _readings_of(table: Table) -> list[tuple[str, str]]:
+    """Return each row's reading, as an id and a text."""
+    if table.has_column(_READING_TEXT) or not table.has_column(_READING_ID):
+        lines: dict[str, int] = {}
+        texts = _reading_texts(table, _READING_TEXT)
+        return [
+            (f"line {lines.setdefault(text, line)}", text)
+            for line, text in zip(table.line_numbers, texts, strict=True)
+        ]
+    readings = _read_readings(_only_table(table.path.parent, _READING_FILES))
+    ids = [cell.strip() for cell in table.column(_READING_ID)]
+    for line, reading_id in zip(table.line_numbers, ids, strict=True):
         if reading_id not in readings:
             raise InputError(f"{table.path}, line {line}: no reading has the id '{reading_id}'.")
-        graded.append(
-            GradedSummary(
-                text=text, reading_id=reading_id, reading=readings[reading_id], scores=(*scores,)
-            )
-        )
-    return graded
+    return [(reading_id, readings[reading_id]) for reading_id in ids]
 
 
 def _read_readings(path: Path) -> dict[str, str]:
     table = read_table(path, _READING_ID)
+    texts = _reading_texts(table, [*_READING_TEXT, "text"])
     readings: dict[str, str] = {}
-    for line, reading_id, text in zip(
-        table.line_numbers, table.column(_READING_ID), table.column(_READING_TEXT), strict=True
-    ):
-        if not text.strip():
-            raise InputError(f"{path}, line {line}: the reading is empty.")
-        if readings.setdefault(reading_id.strip(), text) != text:
-            raise InputError(f"{path}, line {line}: two readings have the id '{reading_id}'.")
+    for line, id_, text in zip(table.line_numbers, table.column(_READING_ID), texts, strict=True):
+        if readings.setdefault(id_.strip(), text) != text:
+            raise InputError(f"{path}, line {line}: two readings have the id '{id_}'.")
     return readings
 
 
-def _only_file(folder: Path, pattern: str) -> Path:
-    paths = sorted(folder.glob(pattern))
+def _reading_texts(table: Table, names: Sequence[str]) -> list[str]:
+    texts = table.column(names)
+    for line, text in zip(table.line_numbers, texts, strict=True):
+        if len(text.split(maxsplit=_FEWEST_READING_WORDS)) < _FEWEST_READING_WORDS:
+            raise InputError(f"{table.path}, line {line}: '{text[:40]}' is not a reading's text.")
+    return texts
+
+
+def _only_table(folder: Path, prefixes: tuple[str, ...]) -> Path:
+    paths = tables_in(folder, prefixes)
     if len(paths) != 1:
-        raise InputError(f"{folder} must be a folder with one {pattern} file; found {len(paths)}.")
+        names = " or ".join(f"{prefix}*.csv" for prefix in prefixes)
+        raise InputError(f"{folder} must have one table named {names}; found {len(paths)}.")
     return paths[0]

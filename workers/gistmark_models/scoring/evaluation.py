@@ -1,4 +1,4 @@
-"""Measure a recipe on readings that it has not seen."""
+"""Measure scorers on readings that they have not seen."""
 
 import tempfile
 from collections.abc import Callable, Sequence
@@ -13,28 +13,29 @@ from sklearn.model_selection import GroupKFold
 
 from gistmark_models.errors import InputError
 from gistmark_models.scoring.dataset import GradedSummary
-from gistmark_models.scoring.folder import CRITERIA
-from gistmark_models.scoring.scorer import Scorer
+from gistmark_models.scoring.loading import load_scorer
+from gistmark_models.scoring.results import CRITERIA, Scorer, Scores
 
 Matrix = NDArray[np.float64]
 """A row for each summary and a column for each criterion."""
 Train = Callable[[Sequence[GradedSummary], Path], None]
-"""Writes a model folder."""
+"""Writes a model into a folder."""
 
 SCORER = "scorer"
 LENGTH_ONLY = "length only"
+TRAINING_MEAN = "training mean"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Agreement:
     rmse: float
     r_squared: float
-    correlation: float
+    correlation: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluation:
-    human: Matrix
+    labels: Matrix
     predictions: dict[str, Matrix]
     unscored_count: int
 
@@ -42,12 +43,14 @@ class Evaluation:
         """By criterion, pooled over all rows."""
         return {
             criterion: Agreement(
-                rmse=root_mean_squared_error(human, predicted),
-                r_squared=r2_score(human, predicted),
-                correlation=np.corrcoef(human, predicted)[0, 1],
+                rmse=root_mean_squared_error(labels, predicted),
+                r_squared=r2_score(labels, predicted),
+                correlation=np.corrcoef(labels, predicted)[0, 1]
+                if np.ptp(labels) and np.ptp(predicted)
+                else None,
             )
-            for criterion, human, predicted in zip(
-                CRITERIA, self.human.T, self.predictions[model].T, strict=True
+            for criterion, labels, predicted in zip(
+                CRITERIA, self.labels.T, self.predictions[model].T, strict=True
             )
         }
 
@@ -55,7 +58,29 @@ class Evaluation:
         return float(np.mean([agreement.rmse for agreement in self.agreement(model).values()]))
 
 
-def evaluate_scorer(
+def measure(
+    scorer: Scorer, seen: Sequence[GradedSummary], held_out: Sequence[GradedSummary]
+) -> Evaluation:
+    """Compare a scorer with baselines that learn from the same rows as it did."""
+    seen_labels = np.array([row.scores for row in seen])
+    mean = seen_labels.mean(axis=0)
+    results = scorer.score((row.text, row.reading) for row in held_out)
+    trees = HistGradientBoostingRegressor(max_depth=3, early_stopping=False)
+    by_length = [trees.fit(_lengths(seen), y).predict(_lengths(held_out)) for y in seen_labels.T]
+    return Evaluation(
+        labels=np.array([row.scores for row in held_out]),
+        predictions={
+            SCORER: np.array(
+                [(r.content, r.wording) if isinstance(r, Scores) else mean for r in results]
+            ),
+            LENGTH_ONLY: np.column_stack(by_length),
+            TRAINING_MEAN: np.tile(mean, (len(held_out), 1)),
+        },
+        unscored_count=sum(not isinstance(result, Scores) for result in results),
+    )
+
+
+def cross_validate(
     graded: Sequence[GradedSummary], train: Train, most_folds: int, device: str = "auto"
 ) -> Evaluation:
     """Hold out whole readings, train on the rest, and score as a worker would."""
@@ -63,23 +88,25 @@ def evaluate_scorer(
     groups = {text: group for group, text in enumerate(dict.fromkeys(r.reading for r in graded))}
     if len(groups) < 2:
         raise InputError("Holding out whole readings needs summaries of at least two readings.")
-    human = np.array([row.scores for row in graded])
-    lengths = np.array([[len(row.text.split()), len(row.text)] for row in graded])
-    predictions = {SCORER: np.empty_like(human), LENGTH_ONLY: np.empty_like(human)}
-    unscored_count = 0
-    folds = GroupKFold(min(most_folds, len(groups)))
-    for seen, held_out in folds.split(human, groups=[groups[row.reading] for row in graded]):
-        with tempfile.TemporaryDirectory() as folder:
-            train([graded[row] for row in seen], Path(folder))
-            scorer = Scorer.load(Path(folder), device, cache=Path(folder))
-            scores = scorer.score((graded[row].text, graded[row].reading) for row in held_out)
-        unscored_count += scores.count(None)
-        training_mean = human[seen].mean(axis=0)
-        predictions[SCORER][held_out] = [
-            training_mean if score is None else (score.content, score.wording) for score in scores
-        ]
-        for column in range(len(CRITERIA)):
-            trees = HistGradientBoostingRegressor(max_depth=3, early_stopping=False)
-            trees.fit(lengths[seen], human[seen, column])
-            predictions[LENGTH_ONLY][held_out, column] = trees.predict(lengths[held_out])
-    return Evaluation(human=human, predictions=predictions, unscored_count=unscored_count)
+    splitter = GroupKFold(min(most_folds, len(groups)))
+    splits = list(splitter.split(graded, groups=[groups[row.reading] for row in graded]))
+    folds = []
+    for split in splits:
+        seen, held_out = ([graded[row] for row in rows] for rows in split)
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            train(seen, folder)
+            folds.append(measure(load_scorer(folder, device, cache=folder), seen, held_out))
+    input_order = np.concatenate([rows for _, rows in splits]).argsort()
+    return Evaluation(
+        labels=np.array([row.scores for row in graded]),
+        predictions={
+            model: np.vstack([fold.predictions[model] for fold in folds])[input_order]
+            for model in folds[0].predictions
+        },
+        unscored_count=sum(fold.unscored_count for fold in folds),
+    )
+
+
+def _lengths(rows: Sequence[GradedSummary]) -> list[tuple[int, int]]:
+    return [(len(row.text.split()), len(row.text)) for row in rows]

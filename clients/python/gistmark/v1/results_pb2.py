@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19gistmark/v1/results.proto\x12\x0bgistmark.v1\"\xba\x01\n\nItemResult\x12\r\n\x05index\x18\x01 \x01(\x05\x12\x0f\n\x07item_id\x18\x02 \x01(\t\x12\x12\n\nlearner_id\x18\x03 \x01(\t\x12\x16\n\x0emodel_revision\x18\x04 \x01(\t\x12\'\n\x07\x66\x61ilure\x18\x05 \x01(\x0b\x32\x14.gistmark.v1.FailureH\x00\x12,\n\x06scores\x18\x06 \x01(\x0b\x32\x1a.gistmark.v1.SummaryScoresH\x00\x42\t\n\x07outcome\"1\n\rSummaryScores\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x01\x12\x0f\n\x07wording\x18\x02 \x01(\x01\"*\n\x07\x46\x61ilure\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19gistmark/v1/results.proto\x12\x0bgistmark.v1\"\xba\x01\n\nItemResult\x12\r\n\x05index\x18\x01 \x01(\x05\x12\x0f\n\x07item_id\x18\x02 \x01(\t\x12\x12\n\nlearner_id\x18\x03 \x01(\t\x12\x16\n\x0emodel_revision\x18\x04 \x01(\t\x12\'\n\x07\x66\x61ilure\x18\x05 \x01(\x0b\x32\x14.gistmark.v1.FailureH\x00\x12,\n\x06scores\x18\x06 \x01(\x0b\x32\x1a.gistmark.v1.SummaryScoresH\x00\x42\t\n\x07outcome\"K\n\rSummaryScores\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x01\x12\x0f\n\x07wording\x18\x02 \x01(\x01\x12\x18\n\x10reading_fraction\x18\x03 \x01(\x01\"*\n\x07\x46\x61ilure\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,7 +34,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ITEMRESULT']._serialized_start=43
   _globals['_ITEMRESULT']._serialized_end=229
   _globals['_SUMMARYSCORES']._serialized_start=231
-  _globals['_SUMMARYSCORES']._serialized_end=280
-  _globals['_FAILURE']._serialized_start=282
-  _globals['_FAILURE']._serialized_end=324
+  _globals['_SUMMARYSCORES']._serialized_end=306
+  _globals['_FAILURE']._serialized_start=308
+  _globals['_FAILURE']._serialized_end=350
 # @@protoc_insertion_point(module_scope)

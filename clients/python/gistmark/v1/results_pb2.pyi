@@ -72,19 +72,25 @@ class SummaryScores(_message.Message):
 
     CONTENT_FIELD_NUMBER: _builtins.int
     WORDING_FIELD_NUMBER: _builtins.int
+    READING_FRACTION_FIELD_NUMBER: _builtins.int
     content: _builtins.float
     """Main point, details and cohesion."""
     wording: _builtins.float
     """Paraphrasing and use of language."""
+    reading_fraction: _builtins.float
+    """The share of the reading's tokens that the model took in, up to 1. It is less when a model
+    with a length limit had to leave out the reading's least central sentences.
+    """
     def __init__(
         self,
         *,
         content: _builtins.float = ...,
         wording: _builtins.float = ...,
+        reading_fraction: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "wording", b"wording"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "reading_fraction", b"reading_fraction", "wording", b"wording"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gistmark_models.scoring.inputs import WindowBatch
+from gistmark_models.scoring.tagged.inputs import WindowBatch
 
 # OpenVINO's model converter sends usage statistics when imported. We do not use it, and the
 # package goes without it when the import fails.

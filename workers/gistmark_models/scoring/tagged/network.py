@@ -6,10 +6,10 @@ import torch
 import transformers
 from torch import Tensor, nn
 
-from gistmark_models.pretrained import Pretrained
-from gistmark_models.scoring.folder import CRITERIA
-from gistmark_models.scoring.inputs import COPY_TAGS, WindowBatch
-from gistmark_models.scoring.overlap import COUNT_FEATURES
+from gistmark_models.pretrained import Pretrained, quiet_transformers
+from gistmark_models.scoring.results import CRITERIA
+from gistmark_models.scoring.tagged.inputs import COPY_TAGS, WindowBatch
+from gistmark_models.scoring.tagged.overlap import COUNT_FEATURES
 
 _HIDDEN = 64
 # Counts are less accurate than the encoder, but they cannot learn a reading's topic.
@@ -22,8 +22,7 @@ class TaggedEncoder(nn.Module):
 
     def __init__(self, pretrained: Pretrained, attention: str) -> None:
         super().__init__()
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
+        quiet_transformers()
         self.transformer = transformers.AutoModel.from_pretrained(
             pretrained.verified_folder(), attn_implementation=attention, dtype=torch.float32
         )

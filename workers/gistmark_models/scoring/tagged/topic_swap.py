@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from gistmark_models.scoring.inputs import EncodedSummary
-from gistmark_models.scoring.overlap import LONGEST_NGRAM
+from gistmark_models.scoring.tagged.inputs import EncodedSummary
+from gistmark_models.scoring.tagged.overlap import LONGEST_NGRAM
 
 _SWAPPED_SUMMARIES = 0.8
 _COMMON_RATE = 0.01

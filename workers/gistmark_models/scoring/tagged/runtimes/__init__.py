@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from gistmark_models.scoring.inputs import WindowBatch
+from gistmark_models.scoring.tagged.inputs import WindowBatch
 
 
 class Runtime(Protocol):

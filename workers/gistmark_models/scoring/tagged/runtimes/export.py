@@ -1,4 +1,4 @@
-"""Export a scorer to ONNX: `python -m gistmark_models.scoring.runtimes.export MODEL OUT`.
+"""Export a scorer to ONNX: `python -m gistmark_models.scoring.tagged.runtimes.export MODEL OUT`.
 
 It runs as a process of its own, so that torch never takes up a CPU worker's memory.
 """
@@ -9,9 +9,9 @@ from pathlib import Path
 import torch
 
 from gistmark_models.errors import ModelLoadError
-from gistmark_models.scoring.folder import ScorerFolder
-from gistmark_models.scoring.overlap import COUNT_FEATURES
-from gistmark_models.scoring.weights import load_network
+from gistmark_models.scoring.tagged.folder import ScorerFolder
+from gistmark_models.scoring.tagged.overlap import COUNT_FEATURES
+from gistmark_models.scoring.tagged.weights import load_network
 
 
 def export(folder: ScorerFolder, out: Path) -> None:

@@ -1,4 +1,4 @@
-"""A scorer's folder: `config.json`, `model.safetensors` and the card, `README.md`."""
+"""A scorer's folder: `config.json` and `model.safetensors`."""
 
 import hashlib
 from dataclasses import dataclass
@@ -9,21 +9,10 @@ from pydantic import BaseModel, Field, ValidationError
 
 from gistmark_models.errors import ModelLoadError
 from gistmark_models.pretrained import Pretrained
+from gistmark_models.scoring.results import Scale
 
-DEFAULT_SCORER = Path(__file__).parent / "default"
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
-CARD_FILE = "README.md"
-CRITERIA = ("content", "wording")
-
-
-class Scale(BaseModel, frozen=True):
-    """The human scores that the model was trained on."""
-
-    mean: float
-    standard_deviation: float
-    minimum: float
-    maximum: float
 
 
 class ScorerConfig(BaseModel, frozen=True):

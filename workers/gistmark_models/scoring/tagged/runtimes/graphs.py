@@ -9,7 +9,7 @@ import platformdirs
 from filelock import FileLock
 
 from gistmark_models.errors import ModelLoadError
-from gistmark_models.scoring.folder import ScorerFolder
+from gistmark_models.scoring.tagged.folder import ScorerFolder
 
 _GRAPH_VERSION = 1  # Raise when a change to the network or the export alters the graphs.
 

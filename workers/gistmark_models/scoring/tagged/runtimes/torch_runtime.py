@@ -7,9 +7,9 @@ import torch
 from numpy.typing import NDArray
 
 from gistmark_models.devices import Device
-from gistmark_models.scoring.folder import ScorerFolder
-from gistmark_models.scoring.inputs import WindowBatch
-from gistmark_models.scoring.weights import load_network
+from gistmark_models.scoring.tagged.folder import ScorerFolder
+from gistmark_models.scoring.tagged.inputs import WindowBatch
+from gistmark_models.scoring.tagged.weights import load_network
 
 _TOKEN_BUDGETS = {"cpu": 1_024, "cuda": 32_768}
 

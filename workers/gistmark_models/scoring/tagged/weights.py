@@ -11,8 +11,8 @@ from safetensors.torch import load_file, save
 
 from gistmark_models.errors import ModelLoadError
 from gistmark_models.pretrained import Pretrained
-from gistmark_models.scoring.folder import WEIGHTS_FILE, ScorerFolder
-from gistmark_models.scoring.network import ScorerNetwork
+from gistmark_models.scoring.tagged.folder import WEIGHTS_FILE, ScorerFolder
+from gistmark_models.scoring.tagged.network import ScorerNetwork
 
 _PRETRAINED_PREFIX = "encoder.transformer."
 _ROW_SCALES = ":row_scales"

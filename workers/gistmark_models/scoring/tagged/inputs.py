@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from gistmark_models.batching import batches_by_tokens
-from gistmark_models.scoring.overlap import LONGEST_NGRAM, ReadingIndex
+from gistmark_models.scoring.tagged.overlap import LONGEST_NGRAM, ReadingIndex
 from gistmark_models.text.normalize import WORD, normalize
 
 _NOT_A_WORD = LONGEST_NGRAM + 1
