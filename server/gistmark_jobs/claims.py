@@ -91,6 +91,15 @@ def fail_jobs(connection: Connection, claim: Claim, failure: Failure) -> None:
     _report(connection, claim, counts, None)
 
 
+def put_back(connection: Connection, claim: Claim) -> None:
+    """Leave the batch to another worker, without using up one of its tries."""
+    connection.execute(
+        update(batches)
+        .where(batches.c.id == claim.batch_id, batches.c.state == BatchState.RUNNING)
+        .values(state=BatchState.QUEUED, attempts=batches.c.attempts - 1, published_at=0)
+    )
+
+
 def give_up(connection: Connection, worker: str, keep: int | None) -> None:
     """Hand back a worker's batches, to be tried again."""
     connection.execute(

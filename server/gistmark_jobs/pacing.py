@@ -6,7 +6,6 @@ from gistmark_jobs.claims import BatchReport
 _BATCH_SECONDS = 0.2
 # What an item costs beyond its text, in characters.
 _ITEM_OVERHEAD = 100
-_FIRST_BUDGET = 2_000
 _MEMORY = 0.7
 
 
@@ -29,6 +28,6 @@ class Pace:
             )
 
     def budget(self, model: str) -> float:
-        """Return the cost that the model's next batch may have."""
-        work, seconds = self._totals.get(model, (_FIRST_BUDGET, _BATCH_SECONDS))
+        """Return the most that a batch may cost. Until measured, that is one item."""
+        work, seconds = self._totals.get(model, (0, 1))
         return work / seconds * _BATCH_SECONDS

@@ -45,7 +45,7 @@ _NEXT_ITEMS = (
 class Survey:
     """What needs doing. Taking one is cheap and blocks no writer."""
 
-    has_warm_worker: bool
+    can_serve: bool
     is_busy: bool
     finished: list[Row[*tuple[Any, ...]]]
     lost: list[Row[*tuple[Any, ...]]]
@@ -70,7 +70,7 @@ class Round:
 def survey(connection: Connection, settings: Settings) -> Survey:
     workers = presence.live_workers(connection, settings.silence_seconds)
     live = {worker.name for worker in workers}
-    warm_count = sum(not worker.warming for worker in workers)
+    warm = [worker for worker in workers if not worker.warming]
     overdue_before = time.time() - settings.silence_seconds
     finished, lost, overdue = [], [], []
     in_flight: Counter[Lane] = Counter()
@@ -80,17 +80,17 @@ def survey(connection: Connection, settings: Settings) -> Survey:
             continue
         in_flight[batch.model, batch.queue] += 1
         if batch.state == BatchState.QUEUED:
-            if warm_count and batch.published_at < overdue_before:
+            if warm and batch.published_at < overdue_before:
                 overdue.append(batch)
         elif batch.state == BatchState.LOST or batch.worker not in live:
             lost.append(batch)
     room = {
         (model, queue): free
         for model, queue in connection.execute(_WAITING_LANES)
-        if (free := warm_count * _BATCHES_PER_WORKER - in_flight[model, queue]) > 0
+        if (free := len(warm) * _BATCHES_PER_WORKER - in_flight[model, queue]) > 0
     }
     return Survey(
-        has_warm_worker=warm_count > 0,
+        can_serve=any(w.state_of(settings.default_model) != presence.MODEL_FAILED for w in warm),
         is_busy=bool(in_flight or room),
         finished=finished,
         lost=lost,

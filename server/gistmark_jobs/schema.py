@@ -92,5 +92,6 @@ workers = Table(
     Column("name", Text, primary_key=True),
     Column("seen_at", Double, nullable=False),
     Column("warming", Boolean, nullable=False),
-    Column("models", JSON, nullable=False),  # By name, fields of the `Model` message.
+    Column("models", JSON, nullable=False),
+    Column("unfinished_loads", JSON, nullable=False),
 )

@@ -67,9 +67,8 @@ def add_items(
             Reason.INVALID_ITEM_COUNT,
             f"That makes {end} items in a job that was created for {job.item_count}.",
         )
-    if job.ending:
-        cause = f" {job.failure_message}" if job.failure_message else ""
-        raise Refusal(Reason.JOB_ENDED, f"The job has ended: {job.ending}.{cause}")
+    if job.failure:
+        raise Refusal(job.failure.reason, job.failure.message, job=f"jobs/{job.id}")
     return _append(connection, job, chunk), True
 
 

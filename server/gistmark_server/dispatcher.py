@@ -55,7 +55,7 @@ class Dispatcher:
                 await on_readiness(False)
                 await asyncio.sleep(_PAUSE_AFTER_ERROR)
                 continue
-            await on_readiness(survey.has_warm_worker)
+            await on_readiness(survey.can_serve)
             with suppress(TimeoutError):
                 async with asyncio.timeout(self._pause(survey)):
                     await self._woken.wait()

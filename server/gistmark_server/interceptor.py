@@ -29,7 +29,6 @@ STATUS_CODES = {
     Reason.INVALID_ITEM_COUNT: StatusCode.INVALID_ARGUMENT,
     Reason.INVALID_PAGE: StatusCode.INVALID_ARGUMENT,
     Reason.JOB_CANCELLED: StatusCode.ABORTED,
-    Reason.JOB_ENDED: StatusCode.FAILED_PRECONDITION,
     Reason.JOB_NOT_FOUND: StatusCode.NOT_FOUND,
     Reason.MODEL_NOT_FOUND: StatusCode.NOT_FOUND,
     # Not UNAVAILABLE, which clients retry: an operator has to act first.

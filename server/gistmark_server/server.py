@@ -106,8 +106,8 @@ async def _start(stack: AsyncExitStack, settings: Settings, with_worker: bool) -
 
     await show_readiness(False)
     if with_worker:
-        # After a crash, the last worker would otherwise pass for alive.
-        database.write(presence.mark_gone, WORKER_NAME)
+        # After a crash, the last worker would pass for alive, or blame a model it was loading.
+        database.write(presence.forget, WORKER_NAME)
         keep_running(supervise_worker(settings, database))
     keep_running(dispatcher.run(show_readiness))
     await server.start()

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from gistmark import GistmarkError, JobState
+from gistmark import JobState
 from tests.support.examples import READING, generated_summaries
 from tests.support.stack import eventually, is_running
 
@@ -99,6 +99,7 @@ def test_a_watch_does_not_hold_up_a_drain_and_resumes(scripted_stack):
 @pytest.mark.parametrize("poison", ["crash", "raise", "exhaust", "nan", "sleep 600"])
 def test_an_item_that_breaks_the_model_fails_alone_and_is_not_logged(scripted_stack, poison):
     stack = scripted_stack(max_attempts=2, batch_time_limit_seconds=3)
+    stack.client.score("Once it is known to be fast, items share a batch.", READING)
     job = stack.client.submit(["one", f"{poison} quokka", "three"], READING)
     stack.client.wait(job.name, timeout=60)
     outcomes = [r.failure.reason or r.scores.content for r in stack.client.results(job.name)]
@@ -108,10 +109,20 @@ def test_an_item_that_breaks_the_model_fails_alone_and_is_not_logged(scripted_st
 
 
 def test_a_model_that_crashes_as_it_loads_is_an_error_and_spares_the_others(scripted_stack):
-    stack = scripted_stack(models=json.dumps({"crashes-loading": "unused"}), max_attempts=2)
-    with pytest.raises(GistmarkError, match="PROCESSING_FAILED"):
-        stack.client.score("one", READING, model="crashes-loading")
+    stack = scripted_stack(models=json.dumps({"crashes-loading": "unused"}))
+    job = stack.client.wait(
+        stack.client.submit(SLOW, READING, model="crashes-loading").name, timeout=30
+    )
+    assert job.failure.reason == "MODEL_UNAVAILABLE"
+    assert "died or hung while loading" in job.failure.message
     assert stack.client.score("four", READING).result.scores.content == 4
+
+
+def test_a_worker_that_lacks_a_model_leaves_its_jobs_to_one_that_has_it(scripted_stack):
+    stack = scripted_stack(models=json.dumps({"mine": "no-such-folder"}))
+    stack.start_worker()
+    eventually(lambda: "'mine' did not load" in stack.log.read_text(), 240)
+    assert_all_scripted_scores(stack.client, stack.client.submit(SLOW, READING, model="mine"), SLOW)
 
 
 def test_a_frozen_workers_batch_moves_to_another(scripted_stack):

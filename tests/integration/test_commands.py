@@ -87,3 +87,9 @@ def test_an_interrupted_command_leaves_no_process_and_no_text(tmp_path, stop):
     assert command.returncode != 0
     eventually(lambda: not any(map(is_running, workers)), 2)
     assert list(scratch.glob("gistmark-*")) == []
+
+
+def test_a_folder_with_a_models_name_is_not_passed_over(tmp_path, monkeypatch):
+    (tmp_path / "longformer" / "content").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path)
+    assert "Say ./longformer" in gistmark(*SCORE, "--model", "longformer", status=1).stderr

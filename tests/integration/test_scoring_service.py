@@ -148,6 +148,19 @@ def test_chunks_are_taken_once_and_in_order(client, stub):
     assert [result.item_id for result in client.results(job.name)] == ["a", "b", "c"]
 
 
+def test_a_chunk_for_a_stopped_job_gets_the_jobs_reason(client, stub):
+    job = stub.CreateScoringJob(CreateScoringJobRequest(reading_text=READING, item_count=3))
+    client.cancel_job(job.name)
+    chunk = AddSummariesRequest(job=job.name, summaries=[Summary(text="a")])
+    assert refusal(stub.AddSummaries, chunk) == (StatusCode.ABORTED, "JOB_CANCELLED")
+
+
+def test_the_client_names_what_it_cannot_send(client):
+    assert refusal(client.create_reading, "a" * 20_000_000) == (INVALID, "READING_TOO_LONG")
+    with pytest.raises(ValueError, match="at index 1"):
+        client.submit(["Bees.", "\ud83d"], READING)
+
+
 def test_a_registered_reading_scores_like_an_inline_one(client):
     text = f"{READING} Registered."
     reading = client.create_reading(text)

@@ -90,7 +90,20 @@ def test_a_model_that_cannot_load_fails_its_jobs_until_it_is_mended(new_stack, t
     assert stack.client.score("Bees.", READING).result.HasField("scores")
 
     shutil.copytree(DEFAULT_SCORER, folder)
-    assert stack.client.score("Bees.", READING, model="mine").result.HasField("scores")
+    eventually(
+        lambda: (
+            stack.client.wait(
+                stack.client.submit(["Bees."], READING, model="mine").name
+            ).succeeded_count
+        )
+    )
+
+
+def test_health_does_not_hide_a_broken_default_model(new_stack, tmp_path):
+    stack = new_stack("--model", f"default={tmp_path / 'missing'}")
+    with pytest.raises(GistmarkError, match="MODEL_UNAVAILABLE"):
+        stack.client.score("Bees.", READING)
+    assert not stack.is_serving()
 
 
 def test_without_a_worker_no_call_waits_for_ever(new_stack):

@@ -34,7 +34,7 @@ class Store(Database):
         self.restart_worker()
 
     def restart_worker(self):
-        self.write(presence.beat, presence.Worker(name="w", warming=False, models={}), None)
+        self.write(presence.beat, presence.Worker(name="w", warming=False), None)
 
     def submit(self, texts, queue=Queue.BULK):
         new = NewJob(
@@ -93,7 +93,12 @@ def test_only_a_few_batches_are_out_and_jobs_take_turns(store):
     assert [item.key for item in store.claim(third).items] == [(small.key, 0)]
 
 
-def test_waiting_calls_share_a_batch(store):
+def test_waiting_calls_share_a_batch_once_the_model_is_known_to_be_fast(store):
+    store.submit(["x"] * 2)
+    for batch in store.advance():
+        claim = store.claim(batch)
+        assert len(claim.items) == 1
+        store.finish(claim, seconds=0.001)
     for _ in range(5):
         store.submit(["x"], Queue.INTERACTIVE)
     [batch] = store.advance()
@@ -145,9 +150,8 @@ class UnreliableDelivery(RuleBasedStateMachine):
     @rule(data=st.data())
     def finish_perhaps_late(self, data):
         self.stamp += 1
-        self.store.finish(
-            self.claims.pop(data.draw(st.integers(0, len(self.claims) - 1))), self.stamp
-        )
+        claim = self.claims.pop(data.draw(st.integers(0, len(self.claims) - 1)))
+        self.store.finish(claim, self.stamp, seconds=0.01)
 
     @rule()
     def lose_worker_and_messages(self):

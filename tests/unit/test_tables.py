@@ -48,6 +48,20 @@ def test_a_typed_row_may_open_with_a_quotation(tmp_path):
     assert texts_in(path) == ['"Bees dance," it says.', "They fly."]
 
 
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (",type,text\n0,quiz,a\n1,essay,b\n", ["a", "b"]),
+        ("summary,type,\na,text,x\nb,answer,y\n", ["a", "b"]),
+        ("text\na\nSummary, bees fly\nb, c\n", ["a", "Summary, bees fly", "b, c"]),
+        ("summary\nAnswer, bees fly\na\nb\n", ["Answer, bees fly", "a", "b"]),
+        ("Summary\n\nText\na\n", ["a"]),
+    ],
+)
+def test_the_header_is_neither_a_title_nor_a_students_row(tmp_path, content, expected):
+    assert texts_in(saved(tmp_path, content)) == expected
+
+
 def test_text_beats_its_synonyms(tmp_path):
     assert texts_in(saved(tmp_path, "summary,text\na,b\n")) == ["b"]
 
@@ -60,6 +74,7 @@ def test_text_beats_its_synonyms(tmp_path):
         ("id,text\n1,bees, and more\n", "line 2: 3 cells under 2 columns"),
         ('id,text\n1,"never closed\n2,second\n', "line 2: a double quote is never closed"),
         ('id,text\n1,"never closed\n2,he said "hi" too\n', "line 2: a double quote"),
+        ('name,text,note\n"Doe, J","Bees" fly,\n', "line 2: a double quote"),
         ("PK\x03\x04\x00\x00", "not plain text"),
         ("", "no column named"),
     ],

@@ -55,13 +55,14 @@ def fit(
         optimizer.step()
         rates.step()
         optimizer.zero_grad()
-        if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
+        # Saving the last step too spares a long run from failures in whatever follows it.
+        is_due = time.monotonic() - saved_at >= CHECKPOINT_SECONDS
+        if is_due or (step == len(steps) and checkpoint.exists()):
             partial = checkpoint.with_suffix(".partial")
             torch.save({name: part.state_dict() for name, part in state.items()}, partial)
             partial.replace(checkpoint)
             saved_at = time.monotonic()
         on_step(step, len(steps))
-    checkpoint.unlink(missing_ok=True)
 
 
 def mixed_precision(device: Device) -> AbstractContextManager[object]:

@@ -12,7 +12,10 @@ from gistmark_models.errors import InputError
 @contextmanager
 def workspace(out: Path, *inputs: object) -> Iterator[Path]:
     """Yield a folder that outlives a failure, and that only the same inputs can take up again."""
-    folder = out / f"unfinished-{hashlib.sha256(repr(inputs).encode()).hexdigest()[:12]}"
+    digest = hashlib.sha256()
+    for part in inputs:
+        digest.update(repr(part).encode())
+    folder = out / f"unfinished-{digest.hexdigest()[:12]}"
     if not folder.is_dir() and out.exists():
         if any(out.glob("unfinished-*/*")):
             raise InputError(

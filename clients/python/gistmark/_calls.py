@@ -9,7 +9,7 @@ from typing import TypedDict
 import grpc
 
 from gistmark.errors import GistmarkError
-from gistmark.v1.readings_pb2 import Reading
+from gistmark.v1.readings_pb2 import CreateReadingRequest, Reading
 from gistmark.v1.scoring_pb2 import CreateScoringJobRequest, ScoreSummaryRequest, Summary
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
@@ -77,13 +77,17 @@ def score_request(
     )
 
 
+def reading_request(text: str) -> CreateReadingRequest:
+    return CreateReadingRequest(reading=Reading(text=text[:_SENDABLE_CHARACTERS]))
+
+
 def job_requests(
     summaries: Iterable[str | Summary], reading: str | Reading, model: str, request_id: str | None
 ) -> tuple[CreateScoringJobRequest, list[tuple[int, list[Summary]]]]:
     """Return the request that creates a job, then each further chunk with its offset."""
     if isinstance(summaries, str):
         raise TypeError("summaries must be a collection of texts, not one text")
-    messages = [_as_summary(summary) for summary in summaries]
+    messages = [_as_summary(summary, index) for index, summary in enumerate(summaries)]
     (_, first), *rest = _chunks(messages)
     request = CreateScoringJobRequest(
         summaries=first, item_count=len(messages), **_shared_fields(reading, model, request_id)
@@ -109,8 +113,11 @@ def _shared_fields(reading: str | Reading, model: str, request_id: str | None) -
     return fields
 
 
-def _as_summary(summary: str | Summary) -> Summary:
-    message = Summary(text=summary) if isinstance(summary, str) else summary
+def _as_summary(summary: str | Summary, index: int = 0) -> Summary:
+    try:
+        message = summary if isinstance(summary, Summary) else Summary(text=summary)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"The summary at index {index} is not valid Unicode text.") from error
     if len(message.text) <= _SENDABLE_CHARACTERS:
         return message
     return Summary(

@@ -113,8 +113,7 @@ class AsyncClient:
         await self._call(self._jobs.DeleteJob, jobs_pb2.DeleteJobRequest(name=job))
 
     async def create_reading(self, text: str) -> Reading:
-        request = readings_pb2.CreateReadingRequest(reading=Reading(text=text))
-        return await self._call(self._readings.CreateReading, request)
+        return await self._call(self._readings.CreateReading, _calls.reading_request(text))
 
     async def get_reading(self, name: str) -> Reading:
         return await self._call(

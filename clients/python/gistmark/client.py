@@ -121,8 +121,7 @@ class Client:
         self._call(self._jobs.DeleteJob, jobs_pb2.DeleteJobRequest(name=job))
 
     def create_reading(self, text: str) -> Reading:
-        request = readings_pb2.CreateReadingRequest(reading=Reading(text=text))
-        return self._call(self._readings.CreateReading, request)
+        return self._call(self._readings.CreateReading, _calls.reading_request(text))
 
     def get_reading(self, name: str) -> Reading:
         return self._call(self._readings.GetReading, readings_pb2.GetReadingRequest(name=name))

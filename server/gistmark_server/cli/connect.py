@@ -71,6 +71,11 @@ async def _own_stack(model: str | None, device: str | None) -> AsyncIterator[Con
     settings = settings_from(device=device)
     name = model or settings.default_model
     if name in settings.model_names:
+        if model and any(Path(name, part).exists() for part in ("config.json", "content")):
+            raise CommandError(
+                f"'{name}' is both a model's name and a model folder here. "
+                f"Say ./{name} for the folder, or run the command elsewhere."
+            )
         folder = settings.models.get(name)
     elif Path(name).is_dir():
         folder = Path(name).resolve()

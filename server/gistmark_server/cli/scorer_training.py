@@ -53,16 +53,20 @@ def train(
         rows = read_graded(data, text_column_names(text_column), score_columns=())
     else:
         rows, labels = read_labelled(data, text_column, criteria)
-    with workspace(out, rows, recipe, teacher, hold_out) as unfinished:
+    with workspace(out, recipe, teacher, hold_out, *rows) as unfinished:
         if teacher:
             stack = connect(server, teacher, None if server else device)
             rows, labels = label_with_model(rows, stack, unfinished)
         seen, held_out = hold_out_readings(rows, hold_out, recipe.seed)
         _train(seen, recipe, out, unfinished, chosen)
-        evaluation = measure(load_scorer(out, chosen), seen, held_out) if held_out else None
+        evaluation = (
+            measure(load_scorer(out, chosen, cache=unfinished), seen, held_out)
+            if held_out
+            else None
+        )
         write_report(out, recipe, seen, labels, evaluation)
     print(agreement_table(evaluation) if evaluation else "No reading was held out.")
-    print(f"\nWrote {out}. To use it: gistmark score FILE --source READING --model {out}")
+    print(f"\nWrote {out}. To use it: gistmark score FILE --source READING --model {out.resolve()}")
 
 
 def evaluate(

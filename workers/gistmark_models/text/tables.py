@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from gistmark_models.errors import InputError
 from gistmark_models.text.files import read_text
@@ -22,6 +23,19 @@ _HARMLESS = re.compile(r"[+-]?[\d.,]*(?:(?<=\d)[eE][+-]?\d+)?")
 
 # An overlong cell must fail alone, later and by name, and not stop the whole file here.
 csv.field_size_limit(2**31 - 1)
+
+
+class _Header(NamedTuple):
+    delimiter: str
+    cells: list[str]
+    end: int
+    """The number of its last line."""
+    is_regular: bool
+    """Whether most rows below are as wide."""
+
+    @property
+    def is_lone(self) -> bool:
+        return sum(bool(cell.strip()) for cell in self.cells) == 1
 
 
 @dataclass(frozen=True)
@@ -73,7 +87,7 @@ def read_table(path: Path, key_column: Sequence[str]) -> Table:
     That name shows which row is the header and which delimiter is in use.
     """
     lines = io.StringIO(read_text(path), newline="").readlines()
-    delimiter, header, header_end = _find_header(path, lines, key_column)
+    delimiter, header, header_end, _ = _find_header(path, lines, key_column)
     rows, line_numbers = [], []
     for line, cells in _records(path, lines, header_end, delimiter):
         if any(cell.strip() for cell in cells[len(header) :]):
@@ -108,29 +122,34 @@ def _records(
         try:
             cells = next(reader)
         except csv.Error:
-            # Reading on would merge the following students into one cell.
-            if start + reader.line_num > first + 1:
-                raise InputError(
-                    f"{path}, line {first + 1}: a double quote is never closed."
-                ) from None
-            # A typed cell that opens with a quotation.
+            # A typed cell may open with a quotation. Anything else could mix up the cells.
             cells = lines[first].rstrip("\r\n").split(delimiter)
+            if start + reader.line_num > first + 1 or any(cell.count('"') % 2 for cell in cells):
+                raise InputError(
+                    f"{path}, line {first + 1}: a double quote is never closed, or is out of place."
+                ) from None
         yield first + 1, cells
 
 
-def _find_header(path: Path, lines: list[str], names: Sequence[str]) -> tuple[str, list[str], int]:
-    """Return the delimiter, the header, and how many lines the file has up to the header's end."""
-    leading_rows = []
+def _find_header(path: Path, lines: list[str], names: Sequence[str]) -> _Header:
+    candidates, first_rows = [], []
     for delimiter in _NO_DELIMITER + _DELIMITERS:
         reader = csv.reader(lines, delimiter=delimiter)
-        for cells in itertools.islice(reader, _HEADER_SEARCH_ROWS):
-            leading_rows.append((delimiter, cells, reader.line_num))
-    headers = [row for row in leading_rows if _matches(row[1], names)]
-    if not headers:
-        first_rows = [cells for _, cells, end in leading_rows if end == 1]
+        rows = [(cells, reader.line_num) for cells in itertools.islice(reader, _HEADER_SEARCH_ROWS)]
+        first_rows += [cells for cells, _ in rows[:1]]
+        for index, (cells, end) in enumerate(rows):
+            if _matches(cells, names):
+                widths = [len(below) for below, _ in rows[index + 1 :] if any(below)]
+                is_regular = 2 * widths.count(len(cells)) >= len(widths)
+                candidates.append(_Header(delimiter, cells, end, is_regular))
+    if not candidates:
         raise _missing_column(path, names, max(first_rows, key=len, default=[]))
-    # The fullest match wins, since a title such as "Summary" can match too.
-    return max(headers, key=lambda row: sum(bool(cell.strip()) for cell in row[1]))
+    first, *later = sorted(candidates, key=lambda header: (header.end, -len(header.cells)))
+    # A lone "Summary" is a title if a table follows. Other later matches are students' cells.
+    if first.is_lone and not _matches(first.cells, names[:1]):
+        tables = (h for h in later if h.is_regular and not h.is_lone)
+        return next(tables, next((h for h in later if _matches(h.cells, names[:1])), first))
+    return first
 
 
 def _matches(header: Sequence[str], names: Sequence[str]) -> list[int]:

@@ -33,7 +33,7 @@ class _ModelStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ModelState
     MODEL_STATE_READY: _ModelState.ValueType  # 2
     """A worker holds the model in memory."""
     MODEL_STATE_FAILED: _ModelState.ValueType  # 3
-    """The last try to load the model failed. The next job tries again."""
+    """The last try to load the model failed. A later job tries again."""
 
 class ModelState(_ModelState, metaclass=_ModelStateEnumTypeWrapper):
     """Whether a worker holds a model. Work can be submitted in any state."""
@@ -45,7 +45,7 @@ MODEL_STATE_NOT_LOADED: ModelState.ValueType  # 1
 MODEL_STATE_READY: ModelState.ValueType  # 2
 """A worker holds the model in memory."""
 MODEL_STATE_FAILED: ModelState.ValueType  # 3
-"""The last try to load the model failed. The next job tries again."""
+"""The last try to load the model failed. A later job tries again."""
 Global___ModelState: _TypeAlias = ModelState  # noqa: Y015
 
 @_typing.final

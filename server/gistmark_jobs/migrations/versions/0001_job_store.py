@@ -74,4 +74,5 @@ def upgrade() -> None:
         sa.Column("seen_at", sa.Double, nullable=False),
         sa.Column("warming", sa.Boolean, nullable=False),
         sa.Column("models", sa.JSON, nullable=False),
+        sa.Column("unfinished_loads", sa.JSON, nullable=False),
     )

@@ -15,7 +15,7 @@ from gistmark_models.scoring.longformer.inputs import TokenSequence
 from gistmark_models.scoring.longformer.layout import Layout, Tile
 
 # The feed-forward layer is four times as wide as the rest, so on a CPU it takes rows in parts.
-_CPU_FEED_FORWARD_ROWS = 1_024
+_CPU_FEED_FORWARD_ROWS = 512
 
 
 def predict(
@@ -113,5 +113,9 @@ def _linear(layer: nn.Linear, inputs: Tensor) -> Tensor:
     """On a CPU, ask for oneDNN: torch's usual BLAS leaves half the speed of AMD's cores unused."""
     is_plain_cpu = inputs.is_cpu and inputs.dtype == torch.float32 and not torch.is_grad_enabled()
     if is_plain_cpu and torch.backends.mkldnn.is_available():
-        return nn.functional.linear(inputs.to_mkldnn(), layer.weight, layer.bias).to_dense()
+        # The operator that torch's own compiler emits. The public route copies both ways.
+        output: Tensor = torch.ops.mkldnn._linear_pointwise(
+            inputs, layer.weight, layer.bias, "none", [], ""
+        )
+        return output
     return nn.functional.linear(inputs, layer.weight, layer.bias)
