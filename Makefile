@@ -26,9 +26,10 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-# DATA names a folder of graded summaries to time instead of generated ones. ONLY picks parts.
+# DATA and REVIEWS name real summaries and reviews to time, not generated ones. ONLY picks parts.
 bench: $(INSTALLED)
-	$(BIN)/python -m tests.benchmarks $(if $(DATA),--data '$(DATA)') $(ONLY)
+	$(BIN)/python -m tests.benchmarks $(if $(DATA),--data '$(DATA)') \
+		$(if $(REVIEWS),--reviews '$(REVIEWS)') $(ONLY)
 
 protos: $(INSTALLED)
 	$(BIN)/python -m grpc_tools.protoc --proto_path=protos \

@@ -16,6 +16,7 @@ from gistmark_jobs.schema import batches, items, jobs
 @dataclass(frozen=True, kw_only=True)
 class ClaimedItem:
     key: lifecycle.ItemKey
+    kind: str
     text: str
     reading: str
 
@@ -51,7 +52,12 @@ def claim(connection: Connection, batch_id: int, worker: str) -> Claim | None:
         return None
     rows = connection.execute(
         select(
-            items.c.job_key, items.c.position, items.c.text, jobs.c.reading_id, jobs.c.created_at
+            items.c.job_key,
+            items.c.position,
+            items.c.text,
+            jobs.c.kind,
+            jobs.c.reading_id,
+            jobs.c.created_at,
         )
         .join(jobs)
         .where(items.c.batch_id == batch_id)
@@ -62,7 +68,10 @@ def claim(connection: Connection, batch_id: int, worker: str) -> Claim | None:
         model=model,
         items=[
             ClaimedItem(
-                key=(row.job_key, row.position), text=row.text, reading=texts[row.reading_id]
+                key=(row.job_key, row.position),
+                kind=row.kind,
+                text=row.text,
+                reading=texts.get(row.reading_id, ""),
             )
             for row in rows
         ],

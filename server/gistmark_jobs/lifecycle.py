@@ -98,5 +98,6 @@ def cancel_job(connection: Connection, job_id: str) -> tuple[Job, Counter[str]]:
 def delete_job(connection: Connection, job_id: str) -> Counter[str]:
     job, outcomes = cancel_job(connection, job_id)
     connection.execute(delete(jobs).where(jobs.c.key == job.key))
-    readings.erase_if_unused(connection, job.reading_id)
+    if job.reading_id:
+        readings.erase_if_unused(connection, job.reading_id)
     return outcomes

@@ -1,7 +1,9 @@
 """Read jobs and results."""
 
+import itertools
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Generator
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +11,7 @@ from sqlalchemy import Connection, Select, func, select
 
 from gistmark.errors import Reason
 from gistmark_jobs.errors import Refusal
-from gistmark_jobs.records import ItemResult, Job, stored_failure
+from gistmark_jobs.records import ItemResult, Job, Kind, stored_failure
 from gistmark_jobs.schema import items, jobs
 
 
@@ -23,10 +25,12 @@ def job_not_found() -> Refusal:
     return Refusal(Reason.JOB_NOT_FOUND, "No job has that name.")
 
 
-def get_job(connection: Connection, job_id: str) -> Job:
-    if found := get_jobs(connection, [job_id]):
-        return found[0]
-    raise job_not_found()
+def get_job(connection: Connection, job_id: str, kind: Kind | None = None) -> Job:
+    if not (found := get_jobs(connection, [job_id])):
+        raise job_not_found()
+    if kind and found[0].kind != kind:
+        raise Refusal(Reason.WRONG_KIND, f"That is a {found[0].kind} job, not a {kind} job.")
+    return found[0]
 
 
 def get_jobs(connection: Connection, job_ids: Collection[str]) -> list[Job]:
@@ -44,26 +48,28 @@ def list_jobs(connection: Connection, from_key: int | None, limit: int) -> list[
 
 
 def list_results(connection: Connection, job_id: str, start: int, limit: int) -> list[ItemResult]:
+    with closing(iterate_results(connection, job_id, start)) as results:
+        return list(itertools.islice(results, limit))
+
+
+def iterate_results(connection: Connection, job_id: str, start: int = 0) -> Generator[ItemResult]:
     """Items that a stopped job never reached take the job's failure as their own."""
     job = get_job(connection, job_id)
-    rows = connection.execute(
-        select(*(column for column in items.c if column is not items.c.text))
-        .where(items.c.job_key == job.key, items.c.position >= start)
-        .order_by(items.c.position)
-        .limit(limit)
-    )
-    return [
-        ItemResult(
-            position=row.position,
-            item_id=row.item_id,
-            learner_id=row.learner_id,
-            model_revision=row.model_revision,
-            outcome=row.result
-            or stored_failure(row.failure_reason, row.failure_message)
-            or job.failure,
-        )
-        for row in rows
-    ]
+    query = select(items).where(items.c.job_key == job.key, items.c.position >= start)
+    with connection.execute(query.order_by(items.c.position)) as rows:
+        for row in rows:
+            yield ItemResult(
+                kind=job.kind,
+                position=row.position,
+                item_id=row.item_id,
+                learner_id=row.learner_id,
+                model_revision=row.model_revision,
+                text=row.text,
+                details=row.details,
+                outcome=row.result
+                or stored_failure(row.failure_reason, row.failure_message)
+                or job.failure,
+            )
 
 
 def backlogs(connection: Connection) -> dict[str, Backlog]:

@@ -1,10 +1,15 @@
 """The values that pass in and out of the store."""
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from gistmark.errors import Reason
+
+
+class Kind(enum.StrEnum):
+    SCORING = "scoring"
+    REVIEWS = "reviews"
 
 
 class Queue(enum.StrEnum):
@@ -34,7 +39,7 @@ class Failure:
 
 
 Outcome = dict[str, Any] | Failure
-"""A model's result, with the field names of its protobuf message, or why there is none."""
+"""A model's result as JSON, or why there is none."""
 
 
 def outcome_label(outcome: Outcome) -> str:
@@ -46,17 +51,25 @@ class NewItem:
     text: str
     item_id: str = ""
     learner_id: str = ""
+    details: dict[str, Any] = field(default_factory=dict)
+    """Whatever else its kind of item has, as JSON."""
     failure: Failure | None = None
     """Set for an item that is known to be bad, which then never reaches a worker."""
+
+
+@dataclass(frozen=True)
+class Source:
+    reading_id: str
+    inline_text: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class NewJob:
     request_id: str
+    kind: Kind
     model: str
     queue: Queue
-    reading_id: str
-    inline_reading: str | None
+    source: Source | None
     item_count: int
     items: list[NewItem]
 
@@ -67,9 +80,10 @@ class Job:
     id: str
     request_id: str | None
     fingerprint: str
+    kind: str
     model: str
     queue: str
-    reading_id: str
+    reading_id: str | None
     item_count: int
     received_count: int
     next_position: int
@@ -93,10 +107,13 @@ class Job:
 
 @dataclass(frozen=True, kw_only=True)
 class ItemResult:
+    kind: str
     position: int
     item_id: str
     learner_id: str
     model_revision: str
+    text: str
+    details: dict[str, Any]
     outcome: Outcome | None
 
 

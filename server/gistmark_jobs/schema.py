@@ -35,9 +35,10 @@ jobs = Table(
     Column("id", Text, nullable=False, unique=True),
     Column("request_id", Text, unique=True),
     Column("fingerprint", Text, nullable=False),
+    Column("kind", Text, nullable=False),
     Column("model", Text, nullable=False),
     Column("queue", Text, nullable=False),
-    Column("reading_id", Text, ForeignKey("readings.id"), nullable=False, index=True),
+    Column("reading_id", Text, ForeignKey("readings.id"), index=True),
     Column("item_count", Integer, nullable=False),
     Column("received_count", Integer, nullable=False, default=0),
     Column("next_position", Integer, nullable=False, default=0),  # First item not yet batched.
@@ -77,6 +78,7 @@ items = Table(
     Column("position", Integer, primary_key=True),
     Column("item_id", Text, nullable=False),
     Column("learner_id", Text, nullable=False),
+    Column("details", JSON, nullable=False),
     Column("batch_id", Integer, ForeignKey("batches.id")),  # Set only while in flight.
     Column("model_revision", Text, nullable=False, default=""),
     Column("result", JSON(none_as_null=True)),

@@ -8,7 +8,9 @@ import platformdirs
 from pydantic import AfterValidator, Field, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-BUILT_IN_MODELS = ("default", "longformer")
+from gistmark_jobs.records import Kind
+
+BUILT_IN_MODELS = {"course": Kind.REVIEWS, "default": Kind.SCORING, "longformer": Kind.SCORING}
 
 ModelName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$")]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
@@ -25,6 +27,7 @@ class Settings(BaseSettings):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     models: dict[ModelName, Folder] = {}
     default_model: str = "default"
+    default_review_model: str = "course"
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
 
     drain_seconds: Seconds = 10
@@ -37,13 +40,17 @@ class Settings(BaseSettings):
     def model_names(self) -> list[str]:
         return sorted({*BUILT_IN_MODELS, *self.models})
 
+    @property
+    def default_models(self) -> dict[Kind, str]:
+        return {Kind.SCORING: self.default_model, Kind.REVIEWS: self.default_review_model}
+
     @model_validator(mode="after")
     def _check_default_model(self) -> Self:
-        if self.default_model not in self.model_names:
-            raise ValueError(
-                f"there is no model '{self.default_model}'; "
-                f"the models are: {', '.join(self.model_names)}"
-            )
+        for name in self.default_models.values():
+            if name not in self.model_names:
+                raise ValueError(
+                    f"there is no model '{name}'; the models are: {', '.join(self.model_names)}"
+                )
         return self
 
     def as_environment(self) -> dict[str, str]:

@@ -11,14 +11,15 @@ from sqlalchemy import Connection, insert, select, update
 from gistmark.errors import Reason
 from gistmark_jobs import lifecycle, queries, readings
 from gistmark_jobs.errors import Refusal
-from gistmark_jobs.records import Job, NewItem, NewJob, failure_columns
+from gistmark_jobs.records import Job, Kind, NewItem, NewJob, failure_columns
 from gistmark_jobs.schema import items, jobs
 
 
 def create_job(connection: Connection, new: NewJob) -> tuple[Job, bool]:
     """Return the job, and whether this call created it."""
-    content = [new.model, new.queue, new.reading_id, new.item_count, _content(new.items)]
-    fingerprint = hashlib.sha256(json.dumps(content).encode()).hexdigest()
+    reading_id = new.source.reading_id if new.source else None
+    content = [new.kind, new.model, new.queue, reading_id, new.item_count, _content(new.items)]
+    fingerprint = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
     if new.request_id and (earlier := queries.job_of_request(connection, new.request_id)):
         if earlier.fingerprint != fingerprint:
             raise Refusal(
@@ -26,19 +27,20 @@ def create_job(connection: Connection, new: NewJob) -> tuple[Job, bool]:
             )
         return earlier, False
 
-    if new.inline_reading is None:
-        readings.check_registered(connection, new.reading_id)
-    else:
-        readings.keep(connection, new.reading_id, new.inline_reading)
+    if new.source and new.source.inline_text:
+        readings.keep(connection, new.source.reading_id, new.source.inline_text)
+    elif new.source:
+        readings.check_registered(connection, new.source.reading_id)
     row = connection.execute(
         insert(jobs).returning(jobs),
         {
             "id": uuid.uuid4().hex,
             "request_id": new.request_id or None,
             "fingerprint": fingerprint,
+            "kind": new.kind,
             "model": new.model,
             "queue": new.queue,
-            "reading_id": new.reading_id,
+            "reading_id": reading_id,
             "item_count": new.item_count,
             "created_at": time.time(),
         },
@@ -48,10 +50,10 @@ def create_job(connection: Connection, new: NewJob) -> tuple[Job, bool]:
 
 
 def add_items(
-    connection: Connection, job_id: str, offset: int, chunk: Sequence[NewItem]
+    connection: Connection, job_id: str, kind: Kind, offset: int, chunk: Sequence[NewItem]
 ) -> tuple[Job, bool]:
     """Return the job, and whether the chunk was new to it."""
-    job = queries.get_job(connection, job_id)
+    job = queries.get_job(connection, job_id, kind)
     end = offset + len(chunk)
     if offset != job.received_count:
         if offset < 0 or _stored_content(connection, job, offset, end) != _content(chunk):
@@ -82,6 +84,7 @@ def _append(connection: Connection, job: Job, chunk: Sequence[NewItem]) -> Job:
                 "item_id": item.item_id,
                 "learner_id": item.learner_id,
                 "text": item.text,
+                "details": item.details,
                 **failure_columns(item.failure),
             }
             for position, item in enumerate(chunk, start=job.received_count)
@@ -100,15 +103,15 @@ def _append(connection: Connection, job: Job, chunk: Sequence[NewItem]) -> Job:
     return queries.get_job(connection, job.id)
 
 
-def _content(chunk: Sequence[NewItem]) -> list[tuple[str, ...]]:
-    return [(item.text, item.item_id, item.learner_id) for item in chunk]
+def _content(chunk: Sequence[NewItem]) -> list[tuple[object, ...]]:
+    return [(item.text, item.item_id, item.learner_id, item.details) for item in chunk]
 
 
 def _stored_content(
     connection: Connection, job: Job, start: int, end: int
-) -> list[tuple[str, ...]]:
+) -> list[tuple[object, ...]]:
     rows = connection.execute(
-        select(items.c.text, items.c.item_id, items.c.learner_id)
+        select(items.c.text, items.c.item_id, items.c.learner_id, items.c.details)
         .where(items.c.job_key == job.key, items.c.position.between(start, end - 1))
         .order_by(items.c.position)
     )

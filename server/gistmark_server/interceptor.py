@@ -42,7 +42,9 @@ STATUS_CODES = {
     Reason.STORE_UNAVAILABLE: StatusCode.UNAVAILABLE,
     Reason.TEXT_TOO_LONG: StatusCode.INVALID_ARGUMENT,
     Reason.TOO_MANY_ITEMS: StatusCode.INVALID_ARGUMENT,
+    Reason.UNSUPPORTED_LANGUAGE: StatusCode.INVALID_ARGUMENT,
     Reason.WAIT_TIMED_OUT: StatusCode.DEADLINE_EXCEEDED,
+    Reason.WRONG_KIND: StatusCode.INVALID_ARGUMENT,
 }
 
 # A status travels in trailers, which clients refuse past 8 KiB.

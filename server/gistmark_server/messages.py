@@ -1,10 +1,11 @@
 """Turn the store's records into protobuf messages."""
 
 from datetime import UTC, datetime
+from typing import Any
 
 from gistmark.v1 import jobs_pb2, results_pb2
 from gistmark.v1.jobs_pb2 import JobState
-from gistmark_jobs.records import Ending, Failure, ItemResult, Job, Queue
+from gistmark_jobs.records import Ending, Failure, ItemResult, Job, Kind, Queue
 
 JOBS = "jobs/"
 READINGS = "readings/"
@@ -25,6 +26,7 @@ def job_message(job: Job) -> jobs_pb2.Job:
     message = jobs_pb2.Job(
         name=JOBS + job.id,
         state=_state(job),
+        kind=job.kind,
         model=job.model,
         request_id=job.request_id or "",
         interactive=job.queue == Queue.INTERACTIVE,
@@ -42,14 +44,33 @@ def job_message(job: Job) -> jobs_pb2.Job:
 
 def result_message(result: ItemResult) -> results_pb2.ItemResult:
     outcome = result.outcome
-    return results_pb2.ItemResult(
+    message = results_pb2.ItemResult(
         index=result.position,
         item_id=result.item_id,
         learner_id=result.learner_id,
         model_revision=result.model_revision,
         failure=_failure(outcome) if isinstance(outcome, Failure) else None,
-        scores=results_pb2.SummaryScores(**outcome) if isinstance(outcome, dict) else None,
     )
+    if isinstance(outcome, dict) and result.kind == Kind.SCORING:
+        message.scores.CopyFrom(results_pb2.SummaryScores(**outcome))
+    elif isinstance(outcome, dict):
+        _fill_analysis(message.review, result.text, outcome)
+    return message
+
+
+def _fill_analysis(message: results_pb2.ReviewAnalysis, text: str, stored: dict[str, Any]) -> None:
+    """The stored matrices have a row for each sentence and a column for each aspect."""
+    message.text = text
+    for start, end in stored["spans"]:
+        message.sentences.add(start=start, end=end)
+    for column, (name, *_) in enumerate(stored["scales"]):
+        message.aspects.add(
+            aspect=name,
+            rating=stored["ratings"][column],
+            attention=[row[column] for row in stored["attention"]],
+            sentence_ratings=[row[column] for row in stored["sentence_ratings"]],
+            explanatory_values=[row[column] for row in stored["levels"]],
+        )
 
 
 def _state(job: Job) -> JobState.ValueType:

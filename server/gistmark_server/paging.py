@@ -1,13 +1,9 @@
 """Page sizes and page tokens, after AIP-158."""
 
 import base64
-from collections.abc import Callable
-from typing import TypeVar
 
 from gistmark.errors import Reason
 from gistmark_jobs.errors import Refusal
-
-Entry = TypeVar("Entry")
 
 _DEFAULT_SIZE = 100
 _LARGEST_SIZE = 1_000
@@ -21,16 +17,12 @@ class Page:
         if size < 0:
             raise Refusal(Reason.INVALID_PAGE, "page_size cannot be negative.")
         self._prefix = f"{listing}@"
-        self._size = min(size or _DEFAULT_SIZE, _LARGEST_SIZE)
+        self.size = min(size or _DEFAULT_SIZE, _LARGEST_SIZE)
         self.start = self._decode(token) if token else None
-        self.fetch_count = self._size + 1  # The extra entry starts the next page.
 
-    def split(self, entries: list[Entry], key: Callable[[Entry], int]) -> tuple[list[Entry], str]:
-        """Return this page's entries and the token of the next."""
-        if len(entries) <= self._size:
-            return entries, ""
-        token = base64.urlsafe_b64encode(f"{self._prefix}{key(entries[-1])}".encode())
-        return entries[:-1], token.decode()
+    def token(self, start: int) -> str:
+        """Return the token of the page that starts at this key."""
+        return base64.urlsafe_b64encode(f"{self._prefix}{start}".encode()).decode()
 
     def _decode(self, token: str) -> int:
         try:

@@ -12,7 +12,13 @@ from filelock import FileLock, Timeout
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from gistmark.v1 import jobs_pb2_grpc, models_pb2_grpc, readings_pb2_grpc, scoring_pb2_grpc
+from gistmark.v1 import (
+    jobs_pb2_grpc,
+    models_pb2_grpc,
+    readings_pb2_grpc,
+    reviews_pb2_grpc,
+    scoring_pb2_grpc,
+)
 from gistmark_jobs import presence
 from gistmark_jobs.celery_app import create_app
 from gistmark_jobs.data_folder import prepare_data_folder
@@ -26,6 +32,7 @@ from gistmark_server.metrics import Metrics
 from gistmark_server.services.jobs import JobService
 from gistmark_server.services.models import ModelService
 from gistmark_server.services.readings import ReadingService
+from gistmark_server.services.reviews import ReviewService
 from gistmark_server.services.scoring import ScoringService
 from gistmark_server.supervisor import WORKER_NAME, supervise_worker
 from gistmark_server.validation import LIMITS
@@ -35,6 +42,7 @@ _LOOPBACK = "127.0.0.1"
 
 _SERVICES: dict[Any, Any] = {
     ScoringService: scoring_pb2_grpc.add_ScoringServiceServicer_to_server,
+    ReviewService: reviews_pb2_grpc.add_ReviewServiceServicer_to_server,
     JobService: jobs_pb2_grpc.add_JobServiceServicer_to_server,
     ReadingService: readings_pb2_grpc.add_ReadingServiceServicer_to_server,
     ModelService: models_pb2_grpc.add_ModelServiceServicer_to_server,

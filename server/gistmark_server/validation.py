@@ -1,16 +1,18 @@
 """The limits on requests, and the checks made before anything is stored."""
 
+import math
 import re
 from collections.abc import Sequence
 
 from gistmark.errors import Reason
 from gistmark.v1.models_pb2 import Limits
+from gistmark.v1.reviews_pb2 import Review
 from gistmark.v1.scoring_pb2 import Summary
 from gistmark_jobs.errors import Refusal
 from gistmark_jobs.records import Failure, NewItem
 
 LIMITS = Limits(
-    summary_characters=20_000,
+    text_characters=20_000,
     reading_characters=400_000,
     id_characters=256,
     job_items=100_000,
@@ -35,18 +37,19 @@ def checked_id(field: str, value: str) -> str:
     return value
 
 
-def checked_items(summaries: Sequence[Summary]) -> list[NewItem]:
+def checked_items(items: Sequence[Summary] | Sequence[Review]) -> list[NewItem]:
     """A bad text marks its own item. A bad id refuses them all, as it could not be echoed."""
-    if len(summaries) > LIMITS.request_items:
+    if len(items) > LIMITS.request_items:
         raise over_limit(Reason.TOO_MANY_ITEMS, "One request", LIMITS.request_items, "items")
     return [
         NewItem(
-            text=summary.text,
-            item_id=checked_id("item_id", summary.item_id),
-            learner_id=checked_id("learner_id", summary.learner_id),
-            failure=_text_failure(summary.text),
+            text=item.text,
+            item_id=checked_id("item_id", item.item_id),
+            learner_id=checked_id("learner_id", item.learner_id),
+            details=_review_details(item) if isinstance(item, Review) else {},
+            failure=_text_failure(item.text),
         )
-        for summary in summaries
+        for item in items
     ]
 
 
@@ -54,10 +57,18 @@ def over_limit(reason: Reason, subject: str, limit: int, unit: str = "characters
     return Refusal(reason, f"{subject} can have at most {limit:,} {unit}.", limit=str(limit))
 
 
+def _review_details(review: Review) -> dict[str, object]:
+    ratings = review.actual_ratings.items()
+    return {
+        "group": checked_id("group", review.group),
+        "actual": {aspect: rating for aspect, rating in ratings if math.isfinite(rating)},
+    }
+
+
 def _text_failure(text: str) -> Failure | None:
-    if len(text) > LIMITS.summary_characters:
-        refusal = over_limit(Reason.TEXT_TOO_LONG, "A summary", LIMITS.summary_characters)
+    if len(text) > LIMITS.text_characters:
+        refusal = over_limit(Reason.TEXT_TOO_LONG, "A text", LIMITS.text_characters)
         return Failure(refusal.reason, str(refusal))
     if not _LETTER_OR_DIGIT.search(text):
-        return Failure(Reason.EMPTY_TEXT, "The summary has no words.")
+        return Failure(Reason.EMPTY_TEXT, "The text has no words.")
     return None

@@ -5,13 +5,19 @@ import os
 import platform
 from pathlib import Path
 
-from tests.benchmarks import longformer, runtimes, service
+from tests.benchmarks import longformer, reviews, runtimes, service
 from tests.benchmarks.workload import Workload
 
-PARTS = {"service": service.run, "runtimes": runtimes.run, "longformer": longformer.run}
+PARTS = {
+    "service": service.run,
+    "runtimes": runtimes.run,
+    "longformer": longformer.run,
+    "reviews": reviews.run,
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--data", type=Path, help="a folder of graded summaries")
+parser.add_argument("--reviews", type=Path, help="a survey of at least 21,000 reviews")
 parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(PARTS)}")
 arguments = parser.parse_args()
 if unknown := set(arguments.parts) - set(PARTS):
@@ -20,4 +26,4 @@ if unknown := set(arguments.parts) - set(PARTS):
 print(f"{os.cpu_count()} cores, {platform.machine()}, {arguments.data or 'generated summaries'}")
 for part in arguments.parts or PARTS:
     print()
-    PARTS[part](Workload(arguments.data))
+    PARTS[part](Workload(arguments.data, arguments.reviews))

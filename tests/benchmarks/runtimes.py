@@ -10,8 +10,10 @@ import torch
 
 from gistmark_models.scoring.loading import DEFAULT_SCORER
 from gistmark_models.scoring.tagged.folder import ScorerFolder
-from gistmark_models.scoring.tagged.runtimes.graphs import exported_graphs
-from gistmark_models.scoring.tagged.runtimes.openvino_runtime import OpenVinoRuntime
+from gistmark_models.scoring.tagged.runtimes.openvino_runtime import (
+    OpenVinoRuntime,
+    exported_graphs,
+)
 from gistmark_models.scoring.tagged.runtimes.torch_runtime import TorchRuntime
 from gistmark_models.scoring.tagged.scorer import TaggedScorer
 from tests.benchmarks.workload import show, timed

@@ -1,8 +1,13 @@
 """The texts that are timed, and how figures are shown."""
 
+import functools
+import itertools
 import random
 import time
 
+from gistmark_models.reviews.folder import COURSE_MODEL, ReviewFolder
+from gistmark_models.reviews.splitting import sentence_spans
+from gistmark_models.reviews.survey import read_survey
 from gistmark_models.scoring.dataset import read_graded
 from tests.support.examples import READING, generated_summaries
 
@@ -10,7 +15,8 @@ from tests.support.examples import READING, generated_summaries
 class Workload:
     """Readings with their summaries. No summary is handed out twice."""
 
-    def __init__(self, data):
+    def __init__(self, data, survey):
+        self._survey = survey
         if data:
             pairs = list(dict.fromkeys((row.text, row.reading) for row in read_graded(data)))
         else:
@@ -18,6 +24,21 @@ class Workload:
             pairs = [(text, f"{READING}\n{READING}") for text in generated_summaries(6_000)]
         random.Random(0).shuffle(pairs)
         self._pairs = pairs
+
+    @functools.cached_property
+    def reviews(self):
+        if self._survey:
+            return [text for text in read_survey(self._survey).texts if sentence_spans(text)]
+        # Made of the course model's terms, with the teaching data's 4 sentences of 12 words.
+        terms, rng = ReviewFolder.open(COURSE_MODEL).vocabulary.terms, random.Random(0)
+        weights = list(itertools.accumulate(1 / (rank + 20) for rank in range(len(terms))))
+        return [
+            " ".join(
+                " ".join(rng.choices(terms, cum_weights=weights, k=rng.randint(2, 15))) + "."
+                for _ in range(rng.randint(1, 7))
+            )
+            for _ in range(21_000)
+        ]
 
     def take(self, count):
         taken, self._pairs = self._pairs[:count], self._pairs[count:]

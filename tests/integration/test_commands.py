@@ -45,17 +45,18 @@ def test_score_writes_every_row_with_its_columns(stack, scorer, tmp_path):
     assert (second["status"], second["wording_score"]) == ("empty_text", "")
 
 
-def test_a_students_text_cannot_style_the_terminal(stack, tmp_path):
+def test_a_students_text_cannot_style_the_terminal(stack, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     file = tmp_path / "class.csv"
-    file.write_text("text\n[/bold] \x1b[2Jbees :smile:\n")
+    file.write_text("text\n[/bold] \x1b[2Jbees :smile: é\n", encoding="utf-8")
     printed = gistmark("score", file, "--source", READING_FILE, "--server", stack.address)
-    assert "[/bold] [2Jbees :smile:" in printed.stdout
+    assert "[/bold] [2Jbees :smile: ?" in printed.stdout
 
 
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["--model", "nonesuch"], "neither a folder nor one of the models: default"),
+        (["--model", "nonesuch"], "neither a folder nor one of the models: course, default"),
         (["--model", CLASS_FILE.parent], "did not load"),
         (["--out", CLASS_FILE], "would overwrite an input"),
         (["--out", CLASS_FILE.parent / "missing" / "out.csv"], "a folder that exists"),

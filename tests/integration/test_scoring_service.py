@@ -173,11 +173,11 @@ def test_a_registered_reading_scores_like_an_inline_one(client):
 
 def test_models_are_listed_with_revision_scales_and_limits(client, scorer):
     listing = client.list_models()
-    [model] = [model for model in listing.models if model.is_default]
+    [model] = [model for model in listing.models if model.is_default and model.kind == "scoring"]
     assert (model.name, model.state) == ("default", ModelState.MODEL_STATE_READY)
     assert model.revision == scorer.revision
     assert model.scales["content"].maximum == scorer.scales["content"].maximum
-    assert listing.limits.summary_characters == 20_000
+    assert listing.limits.text_characters == 20_000
 
 
 def test_the_async_client_covers_a_jobs_life(stack):

@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 CLASS_FILE = ROOT / "examples" / "class.csv"
 READING_FILE = ROOT / "examples" / "reading.txt"
+REVIEWS_FILE = ROOT / "examples" / "reviews.csv"
 
 READING = READING_FILE.read_text(encoding="utf-8")
 with CLASS_FILE.open(encoding="utf-8", newline="") as file:
@@ -48,3 +49,23 @@ def write_graded_folder(folder, readings=2, per_reading=40):
             words[1::3] = ["cleverly" if clever else "clumsily"] * len(words[1::3])
             writer.writerow([row % readings, " ".join(words), len(words) / 10, clever])
     return folder
+
+
+_OPINIONS = {
+    "food": ("the soup was delicious", "the soup was stale"),
+    "staff": ("our waiter was friendly", "our waiter was rude"),
+}
+_ASIDES = ["we came on a monday", "it is near the station", "we parked behind the hall"]
+
+
+def generated_reviews(count, seed=0):
+    """Yield a text, its ratings from 0 to 100, and the sentence behind each. Ratings correlate."""
+    rng = random.Random(seed)
+    for _ in range(count):
+        mood = rng.randrange(2)
+        is_bad = {aspect: mood if rng.random() < 0.7 else 1 - mood for aspect in _OPINIONS}
+        reasons = {aspect: _OPINIONS[aspect][bad] + "." for aspect, bad in is_bad.items()}
+        sentences = [*reasons.values(), *(f"{aside}." for aside in rng.sample(_ASIDES, 2))]
+        rng.shuffle(sentences)
+        ratings = {aspect: 90 - 80 * bad + rng.randint(-10, 10) for aspect, bad in is_bad.items()}
+        yield " ".join(sentences), ratings, reasons

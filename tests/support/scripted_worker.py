@@ -8,6 +8,7 @@ import time
 
 from gistmark_jobs.settings import Settings
 from gistmark_models.scoring.results import Scores
+from gistmark_workers.adapters import ScoringAdapter
 from gistmark_workers.worker import run_worker
 
 
@@ -40,4 +41,4 @@ class ScriptedModel:
 
 
 if __name__ == "__main__":
-    sys.exit(run_worker(Settings(), load_model=ScriptedModel))
+    sys.exit(run_worker(Settings(), load_model=lambda *args: ScoringAdapter(ScriptedModel(*args))))

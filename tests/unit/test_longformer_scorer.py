@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gistmark_models.errors import ModelLoadError
+from gistmark_models.results import Unscored
 from gistmark_models.scoring.loading import load_scorer
 from gistmark_models.scoring.longformer import scorer as scorer_module
 from gistmark_models.scoring.longformer.inputs import SequenceBuilder
-from gistmark_models.scoring.results import Unscored
 from gistmark_models.text.sentences import sentence_starts
 from tests.support.examples import READING, ROOT, SUMMARIES, generated_summaries
 from tests.support.longformers import PublishedRecipe, roberta_tokenizer

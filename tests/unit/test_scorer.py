@@ -9,8 +9,8 @@ import torch
 
 from gistmark_models import devices
 from gistmark_models.errors import ModelLoadError
+from gistmark_models.results import Unscored
 from gistmark_models.scoring.loading import DEFAULT_SCORER, load_scorer
-from gistmark_models.scoring.results import Unscored
 from gistmark_models.scoring.tagged import scorer as scorer_module
 from gistmark_models.scoring.tagged.folder import ScorerFolder
 from gistmark_models.scoring.tagged.runtimes.torch_runtime import TorchRuntime

@@ -19,7 +19,7 @@ from gistmark_jobs.data_folder import prepare_data_folder
 from gistmark_jobs.database import Database
 from gistmark_jobs.errors import StartupError
 from gistmark_jobs.pacing import Pace
-from gistmark_jobs.records import Ending, Failure, NewItem, NewJob, Queue
+from gistmark_jobs.records import Ending, Failure, Kind, NewItem, NewJob, Queue, Source
 from gistmark_jobs.settings import Settings
 
 BLANK = Failure(Reason.EMPTY_TEXT, "No words.")
@@ -41,8 +41,8 @@ class Store(Database):
             request_id="",
             model="default",
             queue=queue,
-            reading_id="r",
-            inline_reading="Bees.",
+            kind=Kind.SCORING,
+            source=Source("r", "Bees."),
             item_count=len(texts),
             items=[NewItem(text=text, failure=None if text else BLANK) for text in texts],
         )

@@ -1,8 +1,6 @@
 """What a worker's child process does: run batches, and show that it is alive."""
 
-import dataclasses
 import logging
-import math
 import threading
 import time
 import traceback
@@ -13,15 +11,13 @@ from sqlalchemy.exc import OperationalError
 from gistmark.errors import Reason
 from gistmark_jobs import claims, presence
 from gistmark_jobs.database import Database
-from gistmark_jobs.records import Failure, Outcome
+from gistmark_jobs.records import Failure
 from gistmark_jobs.settings import Settings
-from gistmark_models.scoring.results import Scores, Unscored
 from gistmark_workers.shelf import LoadModel, Shelf
 
 logger = logging.getLogger(__name__)
 
 _BEATS_PER_SILENCE = 5
-_SCORE_DECIMALS = 4
 
 
 class Runner:
@@ -59,15 +55,16 @@ class Runner:
         if not claim.items:
             self._database.write(claims.finish, claim, [], "", None)
             return
-        model = self._shelf.get(claim.model)
-        if isinstance(model, Failure):
-            self._database.write(self._fail_or_pass_on, claim, model)
+        adapter = self._shelf.get(claim.model)
+        if isinstance(adapter, Failure):
+            self._database.write(self._fail_or_pass_on, claim, adapter)
             return
         started = time.perf_counter()
-        scores = model.score((item.text, item.reading) for item in claim.items)
+        results = iter(adapter.run([item for item in claim.items if item.kind == adapter.kind]))
         seconds = time.perf_counter() - started
-        outcomes = [_outcome(score) for score in scores]
-        self._database.write(claims.finish, claim, outcomes, model.revision, seconds)
+        wrong_kind = Failure(Reason.WRONG_KIND, f"'{claim.model}' is a {adapter.kind} model.")
+        outcomes = [next(results) if i.kind == adapter.kind else wrong_kind for i in claim.items]
+        self._database.write(claims.finish, claim, outcomes, adapter.model.revision, seconds)
 
     def _keep_beating(self) -> None:
         while True:
@@ -98,12 +95,3 @@ class Runner:
             claims.put_back(connection, claim)
         else:
             claims.fail_jobs(connection, claim, failure)
-
-
-def _outcome(scores: Scores | Unscored) -> Outcome:
-    if isinstance(scores, Unscored):
-        return Failure(Reason(scores.name), scores.value)
-    values = dataclasses.asdict(scores)
-    if not all(map(math.isfinite, values.values())):
-        return Failure(Reason.PROCESSING_FAILED, "The model's score was not a number.")
-    return {name: round(value, _SCORE_DECIMALS) for name, value in values.items()}

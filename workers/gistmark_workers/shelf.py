@@ -11,26 +11,16 @@ from gistmark_jobs.presence import MODEL_FAILED, MODEL_READY
 from gistmark_jobs.records import Failure
 from gistmark_jobs.settings import Settings
 from gistmark_models.errors import ModelLoadError
-from gistmark_models.scoring.loading import load_scorer
-from gistmark_models.scoring.results import Scorer
+from gistmark_workers.adapters import Adapter
 
 logger = logging.getLogger(__name__)
 
-LoadModel = Callable[[str, Settings], Scorer]
+LoadModel = Callable[[str, Settings], Adapter]
 
-_WARM_UP = ("Bees carry pollen between flowers.", "Flowers need bees to carry their pollen.")
 _MOST_FATAL_LOADS = 2
 _REST_AFTER_FATAL_LOADS_SECONDS = 60
 # Retrying a broken model may take a tenth of the worker's time from the others.
 _REST_PER_SECOND_SPENT = 9
-
-
-def load_model(name: str, settings: Settings) -> Scorer:
-    if name not in settings.model_names:
-        raise ModelLoadError("The worker's settings have no model of that name.")
-    model = load_scorer(settings.models.get(name, name), settings.device)
-    model.score([_WARM_UP])
-    return model
 
 
 class Shelf:
@@ -42,10 +32,10 @@ class Shelf:
         self._settings = settings
         self._load = load
         self._publish = publish
-        self._models: dict[str, Scorer] = {}
+        self._models: dict[str, Adapter] = {}
         self._failures: dict[str, tuple[Failure, float]] = {}
 
-    def get(self, name: str) -> Scorer | Failure:
+    def get(self, name: str) -> Adapter | Failure:
         if name in self._models:
             return self._models[name]
         failure, retry_at = self._failures.get(name, (None, 0))
@@ -60,19 +50,25 @@ class Shelf:
         self._publish()
         started = time.monotonic()
         try:
-            model = self._load(name, self._settings)
+            adapter = self._load(name, self._settings)
         except Exception as error:
             if not isinstance(error, ModelLoadError):
                 logger.exception("Loading the model '%s' raised", name)
             rest = (time.monotonic() - started) * _REST_PER_SECOND_SPENT
             return self._fail(name, str(error) or type(error).__name__, rest)
+        model = adapter.model
         logger.info("Loaded the model '%s', revision %s, on %s", name, model.revision, model.device)
-        self._models[name] = model
+        self._models[name] = adapter
         scales = {criterion: scale.model_dump() for criterion, scale in model.scales.items()}
         self._describe(
-            name, state=MODEL_READY, revision=model.revision, device=model.device, scales=scales
+            name,
+            state=MODEL_READY,
+            kind=adapter.kind,
+            revision=model.revision,
+            device=model.device,
+            scales=scales,
         )
-        return model
+        return adapter
 
     def _fail(self, name: str, cause: str, rest_seconds: float) -> Failure:
         failure = Failure(Reason.MODEL_UNAVAILABLE, f"The model '{name}' did not load. {cause}")

@@ -14,12 +14,12 @@ from gistmark_jobs.celery_app import RUN_BATCH, create_app
 from gistmark_jobs.database import Database
 from gistmark_jobs.logs import configure_logging
 from gistmark_jobs.settings import Settings
-from gistmark_workers import shelf
+from gistmark_workers import adapters, shelf
 from gistmark_workers.runner import Runner
 
 
 def run_worker(
-    settings: Settings, name: str | None = None, load_model: shelf.LoadModel = shelf.load_model
+    settings: Settings, name: str | None = None, load_model: shelf.LoadModel = adapters.load_model
 ) -> int:
     """Work until SIGTERM or SIGINT, finish the batch in hand, and return an exit status."""
     configure_logging(settings)

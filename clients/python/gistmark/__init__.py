@@ -6,6 +6,7 @@ from gistmark.errors import GistmarkError, Reason
 from gistmark.v1.jobs_pb2 import Job, JobState
 from gistmark.v1.readings_pb2 import Reading
 from gistmark.v1.results_pb2 import ItemResult
+from gistmark.v1.reviews_pb2 import Review
 from gistmark.v1.scoring_pb2 import Summary
 
 __all__ = [
@@ -17,5 +18,6 @@ __all__ = [
     "JobState",
     "Reading",
     "Reason",
+    "Review",
     "Summary",
 ]

@@ -3,14 +3,27 @@
 import json
 import time
 import uuid
-from collections.abc import Iterable, Iterator
-from typing import TypedDict
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypedDict, TypeVar
 
 import grpc
 
 from gistmark.errors import GistmarkError
 from gistmark.v1.readings_pb2 import CreateReadingRequest, Reading
-from gistmark.v1.scoring_pb2 import CreateScoringJobRequest, ScoreSummaryRequest, Summary
+from gistmark.v1.reviews_pb2 import (
+    AddReviewsRequest,
+    AnalyzeReviewRequest,
+    CreateReviewJobRequest,
+    Review,
+)
+from gistmark.v1.scoring_pb2 import (
+    AddSummariesRequest,
+    CreateScoringJobRequest,
+    ScoreSummaryRequest,
+    Summary,
+)
+
+Item = TypeVar("Item", Summary, Review)
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 DEFAULT_TIMEOUT = 60.0
@@ -73,7 +86,7 @@ def score_request(
     summary: str | Summary, reading: str | Reading, model: str, request_id: str | None
 ) -> ScoreSummaryRequest:
     return ScoreSummaryRequest(
-        summary=_as_summary(summary), **_shared_fields(reading, model, request_id)
+        summary=_as_items(Summary, [summary])[0], **_shared_fields(reading, model, request_id)
     )
 
 
@@ -83,16 +96,40 @@ def reading_request(text: str) -> CreateReadingRequest:
 
 def job_requests(
     summaries: Iterable[str | Summary], reading: str | Reading, model: str, request_id: str | None
-) -> tuple[CreateScoringJobRequest, list[tuple[int, list[Summary]]]]:
-    """Return the request that creates a job, then each further chunk with its offset."""
-    if isinstance(summaries, str):
-        raise TypeError("summaries must be a collection of texts, not one text")
-    messages = [_as_summary(summary, index) for index, summary in enumerate(summaries)]
+) -> tuple[CreateScoringJobRequest, Callable[[str], Iterator[AddSummariesRequest]]]:
+    """Return the request that creates a job, and a way from its name to those that fill it."""
+    messages = _as_items(Summary, summaries)
     (_, first), *rest = _chunks(messages)
     request = CreateScoringJobRequest(
         summaries=first, item_count=len(messages), **_shared_fields(reading, model, request_id)
     )
-    return request, rest
+    return request, lambda job: (
+        AddSummariesRequest(job=job, offset=offset, summaries=chunk) for offset, chunk in rest
+    )
+
+
+def review_request(
+    review: str | Review, model: str, request_id: str | None
+) -> AnalyzeReviewRequest:
+    [message] = _as_items(Review, [review])
+    return AnalyzeReviewRequest(review=message, model=model, request_id=request_id or _new_id())
+
+
+def review_job_requests(
+    reviews: Iterable[str | Review], model: str, request_id: str | None
+) -> tuple[CreateReviewJobRequest, Callable[[str], Iterator[AddReviewsRequest]]]:
+    messages = _as_items(Review, reviews)
+    (_, first), *rest = _chunks(messages)
+    request = CreateReviewJobRequest(
+        reviews=first, item_count=len(messages), model=model, request_id=request_id or _new_id()
+    )
+    return request, lambda job: (
+        AddReviewsRequest(job=job, offset=offset, reviews=chunk) for offset, chunk in rest
+    )
+
+
+def _new_id() -> str:
+    return str(uuid.uuid4())
 
 
 class _SharedFields(TypedDict, total=False):
@@ -103,7 +140,7 @@ class _SharedFields(TypedDict, total=False):
 
 
 def _shared_fields(reading: str | Reading, model: str, request_id: str | None) -> _SharedFields:
-    fields = _SharedFields(model=model, request_id=request_id or str(uuid.uuid4()))
+    fields = _SharedFields(model=model, request_id=request_id or _new_id())
     if isinstance(reading, str):
         fields["reading_text"] = reading[:_SENDABLE_CHARACTERS]
     elif reading.name:
@@ -113,25 +150,27 @@ def _shared_fields(reading: str | Reading, model: str, request_id: str | None) -
     return fields
 
 
-def _as_summary(summary: str | Summary, index: int = 0) -> Summary:
-    try:
-        message = summary if isinstance(summary, Summary) else Summary(text=summary)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"The summary at index {index} is not valid Unicode text.") from error
-    if len(message.text) <= _SENDABLE_CHARACTERS:
-        return message
-    return Summary(
-        text=message.text[:_SENDABLE_CHARACTERS],
-        item_id=message.item_id,
-        learner_id=message.learner_id,
-    )
+def _as_items(kind: type[Item], items: Iterable[str | Item]) -> list[Item]:
+    if isinstance(items, str):
+        raise TypeError("A job takes a collection of texts, not one text.")
+    messages = []
+    for index, item in enumerate(items):
+        message = kind()
+        try:
+            message.CopyFrom(item if isinstance(item, kind) else kind(text=item))
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"The item at index {index} is not valid Unicode text.") from error
+        if len(text := message.text) > _SENDABLE_CHARACTERS:
+            message.text = text[:_SENDABLE_CHARACTERS]
+        messages.append(message)
+    return messages
 
 
-def _chunks(summaries: list[Summary]) -> Iterator[tuple[int, list[Summary]]]:
+def _chunks(items: list[Item]) -> Iterator[tuple[int, list[Item]]]:
     start = size = 0
-    for index, summary in enumerate(summaries):
+    for index, item in enumerate(items):
         if index - start == _CHUNK_ITEMS or size > _CHUNK_BYTES:
-            yield start, summaries[start:index]
+            yield start, items[start:index]
             start, size = index, 0
-        size += summary.ByteSize()
-    yield start, summaries[start:]
+        size += item.ByteSize()
+    yield start, items[start:]

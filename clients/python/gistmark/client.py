@@ -8,13 +8,15 @@ import grpc
 
 from gistmark import _calls
 from gistmark.errors import GistmarkError, typed_errors
-from gistmark.v1 import jobs_pb2, models_pb2, readings_pb2, scoring_pb2
+from gistmark.v1 import jobs_pb2, models_pb2, readings_pb2, reviews_pb2, scoring_pb2
 from gistmark.v1.jobs_pb2 import Job
 from gistmark.v1.jobs_pb2_grpc import JobServiceStub
 from gistmark.v1.models_pb2_grpc import ModelServiceStub
 from gistmark.v1.readings_pb2 import Reading
 from gistmark.v1.readings_pb2_grpc import ReadingServiceStub
 from gistmark.v1.results_pb2 import ItemResult
+from gistmark.v1.reviews_pb2 import Review
+from gistmark.v1.reviews_pb2_grpc import ReviewServiceStub
 from gistmark.v1.scoring_pb2 import Summary
 from gistmark.v1.scoring_pb2_grpc import ScoringServiceStub
 
@@ -34,6 +36,7 @@ class Client:
         self.timeout = timeout
         self._channel = grpc.insecure_channel(address, _calls.CHANNEL_OPTIONS)
         self._scoring = ScoringServiceStub(self._channel)
+        self._reviews = ReviewServiceStub(self._channel)
         self._jobs = JobServiceStub(self._channel)
         self._readings = ReadingServiceStub(self._channel)
         self._models = ModelServiceStub(self._channel)
@@ -59,12 +62,27 @@ class Client:
         request_id: str | None = None,
     ) -> Job:
         """Upload summaries as one job. Repeating a `request_id` resumes a broken upload."""
-        request, chunks = _calls.job_requests(summaries, reading, model, request_id)
-        job = self._call(self._scoring.CreateScoringJob, request)
-        for offset, chunk in chunks:
-            addition = scoring_pb2.AddSummariesRequest(job=job.name, offset=offset, summaries=chunk)
-            job = self._call(self._scoring.AddSummaries, addition)
-        return job
+        requests = _calls.job_requests(summaries, reading, model, request_id)
+        return self._upload(self._scoring.CreateScoringJob, self._scoring.AddSummaries, *requests)
+
+    def analyze_review(
+        self, review: str | Review, *, model: str = "", request_id: str | None = None
+    ) -> reviews_pb2.AnalyzeReviewResponse:
+        """Analyse one review, and wait."""
+        request = _calls.review_request(review, model, request_id)
+        return self._call(self._reviews.AnalyzeReview, request)
+
+    def submit_reviews(
+        self, reviews: Iterable[str | Review], *, model: str = "", request_id: str | None = None
+    ) -> Job:
+        """Upload reviews as one job."""
+        requests = _calls.review_job_requests(reviews, model, request_id)
+        return self._upload(self._reviews.CreateReviewJob, self._reviews.AddReviews, *requests)
+
+    def review_report(self, job: str) -> reviews_pb2.ReviewReport:
+        return self._call(
+            self._reviews.GetReviewReport, reviews_pb2.GetReviewReportRequest(job=job)
+        )
 
     def watch(self, job: str, *, timeout: float | None = None) -> Iterator[Job]:
         """Yield the job as it changes until it ends, through server restarts."""
@@ -140,6 +158,18 @@ class Client:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _upload(
+        self,
+        create: Callable[..., Job],
+        add: Callable[..., Job],
+        first: object,
+        rest: Callable[[str], Iterable[object]],
+    ) -> Job:
+        job = self._call(create, first)
+        for addition in rest(job.name):
+            job = self._call(add, addition)
+        return job
 
     def _call(self, method: Callable[..., Response], request: object) -> Response:
         with typed_errors():

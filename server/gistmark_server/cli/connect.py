@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from gistmark import AsyncClient, GistmarkError
+from gistmark_jobs.records import Kind
 from gistmark_server.cli.options import reported_errors, settings_from
 from gistmark_server.cli.terminal import CommandError
 
@@ -28,9 +29,11 @@ class Connection:
 Connect = AbstractAsyncContextManager[Connection]
 
 
-def connect(server: str | None, model: str | None, device: str | None) -> Connect:
+def connect(
+    server: str | None, model: str | None, device: str | None, kind: Kind = Kind.SCORING
+) -> Connect:
     if server is None:
-        return _own_stack(model, device)
+        return _own_stack(model, device, kind)
     if device:
         raise CommandError("--device cannot go with --server, whose workers have their own.")
     return _named_server(server, model or "")
@@ -64,12 +67,14 @@ async def _named_server(address: str, model: str) -> AsyncIterator[Connection]:
 
 
 @asynccontextmanager
-async def _own_stack(model: str | None, device: str | None) -> AsyncIterator[Connection]:
+async def _own_stack(
+    model: str | None, device: str | None, kind: Kind
+) -> AsyncIterator[Connection]:
     from gistmark_jobs.logs import configure_logging
     from gistmark_server.server import run_server
 
     settings = settings_from(device=device)
-    name = model or settings.default_model
+    name = model or settings.default_models[kind]
     if name in settings.model_names:
         if model and any(Path(name, part).exists() for part in ("config.json", "content")):
             raise CommandError(
@@ -91,7 +96,7 @@ async def _own_stack(model: str | None, device: str | None) -> AsyncIterator[Con
             "port": 0,
             "http_port": 0,
             "models": {name: folder} if folder else {},
-            "default_model": name,
+            "default_model": name,  # The one that the worker loads as it starts.
             "drain_seconds": 0.01,  # Nothing in this stack is worth waiting for once we leave.
             "log_level": "DEBUG" if settings.log_level == "DEBUG" else "WARNING",
         }

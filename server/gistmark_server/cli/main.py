@@ -1,5 +1,6 @@
 """The commands and their options. The work is in the neighbouring modules."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,14 +12,14 @@ from gistmark_models.errors import GistmarkModelError
 from gistmark_server.cli.terminal import CommandError, printable
 
 app = typer.Typer(
-    help="Score students' summaries for Content and Wording.",
+    help="Score students' summaries for Content and Wording, and explain course reviews.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
 train = typer.Typer(help="Train a model.", no_args_is_help=True)
-evaluate = typer.Typer(help="Measure a training recipe on held-out data.", no_args_is_help=True)
+evaluate = typer.Typer(help="Measure a recipe or a model on held-out data.", no_args_is_help=True)
 app.add_typer(train, name="train")
 app.add_typer(evaluate, name="evaluate")
 
@@ -33,6 +34,14 @@ Models = Annotated[
 ]
 Server = Annotated[
     str | None, Option(metavar="HOST:PORT", help="Score on this server instead of starting one.")
+]
+Model = Annotated[str | None, Option(metavar="NAME|DIR", help="A model's name or folder.")]
+Timeout = Annotated[
+    float | None, Option(min=0, metavar="SECONDS", help="Give up on the job after this long.")
+]
+CommentColumns = Annotated[
+    list[str] | None,
+    Option("--text-column", metavar="NAME", help="A column of comments. Repeat to read several."),
 ]
 TextColumn = Annotated[
     str | None, Option(metavar="NAME", help="The column of summaries, if it is not evident.")
@@ -60,13 +69,9 @@ def score(
     out: Annotated[
         Path | None, Option(metavar="OUT.csv", help="Write CSV instead of printing a table.")
     ] = None,
-    model: Annotated[
-        str | None, Option(metavar="NAME|DIR", help="A model's name or folder.")
-    ] = None,
+    model: Model = None,
     server: Server = None,
-    timeout: Annotated[
-        float | None, Option(min=0, metavar="SECONDS", help="Give up on the job after this long.")
-    ] = None,
+    timeout: Timeout = None,
     text_column: TextColumn = None,
     device: Device = None,
 ) -> None:
@@ -75,6 +80,31 @@ def score(
     from gistmark_server.cli.score import score_file
 
     score_file(file, source, out, text_column, timeout, connect(server, model, device))
+
+
+@app.command()
+def reviews(
+    file: Annotated[Path, Argument(metavar="FILE", help="A CSV or TSV file of reviews.")],
+    out: Annotated[
+        Path | None, Option(metavar="OUT.jsonl", help="Write each review instead of a digest.")
+    ] = None,
+    report: Annotated[Path | None, Option(metavar="OUT.html", help="Write a report page.")] = None,
+    group_by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Compare these groups in the report.")
+    ] = None,
+    model: Model = None,
+    server: Server = None,
+    timeout: Timeout = None,
+    text_columns: CommentColumns = None,
+    device: Device = None,
+) -> None:
+    """Estimate reviews' ratings, and show the sentences that explain them."""
+    from gistmark_jobs.records import Kind
+    from gistmark_server.cli.connect import connect
+    from gistmark_server.cli.reviews import analyze_file
+
+    stack = connect(server, model, device, Kind.REVIEWS)
+    analyze_file(file, out, report, text_columns, group_by, timeout, stack)
 
 
 @app.command()
@@ -195,7 +225,59 @@ def evaluate_scorer(
     )
 
 
+@train.command("reviews")
+def train_reviews(
+    file: Annotated[Path, Argument(metavar="FILE", help="A survey's export, as CSV or TSV.")],
+    aspects: Annotated[str, Option(metavar="A,B,...", help="The columns of ratings.")],
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder for the model.")],
+    from_tags: Annotated[
+        list[str] | None,
+        Option(metavar="ASPECT=TAG;TAG", help="Add an aspect from the tags column. Repeatable."),
+    ] = None,
+    vectors: Annotated[
+        Literal["both", "encoder", "bag-of-words"], Option(help="How sentences are represented.")
+    ] = "both",
+    encoder: Annotated[str | None, Option(metavar="NAME|DIR", help="A sentence encoder.")] = None,
+    seed: Seed = 0,
+    text_columns: CommentColumns = None,
+    device: Device = None,
+) -> None:
+    """Train a review model from whole reviews' ratings."""
+    from gistmark_models.reviews.training import ReviewRecipe
+    from gistmark_server.cli import review_training
+
+    recipe = ReviewRecipe(vectors=vectors, encoder=encoder or ReviewRecipe.encoder, seed=seed)
+    review_training.train(file, out, recipe, aspects, from_tags, text_columns, device)
+
+
+@evaluate.command("reviews")
+def evaluate_reviews(
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="A survey with ratings, or marked reviews as .jsonl.")
+    ],
+    model: Model = None,
+    category: Annotated[
+        list[str] | None,
+        Option(metavar="ASPECT=CATEGORY", help="Count these opinions as evidence. Repeatable."),
+    ] = None,
+    lines: Annotated[
+        Literal["all", "odd", "even"], Option(help="Which lines of a .jsonl file to use.")
+    ] = "all",
+    plot: Annotated[
+        Path | None, Option(metavar="OUT.png", help="Plot five-level accuracy by confidence.")
+    ] = None,
+    text_columns: CommentColumns = None,
+    device: Device = None,
+) -> None:
+    """Measure a review model's ratings, and its agreement with people's attention."""
+    from gistmark_server.cli import review_training
+
+    review_training.evaluate(file, model, category, lines, plot, text_columns, device)
+
+
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # An ASCII terminal must not cost the results.
     try:
         app()
     except (CommandError, GistmarkModelError) as error:

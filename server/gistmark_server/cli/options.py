@@ -10,17 +10,15 @@ from pydantic_settings import SettingsError
 from gistmark.errors import GistmarkError
 from gistmark_jobs.errors import StartupError
 from gistmark_jobs.settings import Settings
+from gistmark_models.devices import Device, resolve_device
 from gistmark_server.cli.terminal import CommandError
 
 
 def settings_from(named_folders: list[str] | None = None, **options: Any) -> Settings:
     """Options that were given override the environment."""
     given = {name: value for name, value in options.items() if value is not None}
-    for pair in named_folders or []:
-        name, _, folder = pair.partition("=")
-        if not folder:
-            raise CommandError(f"--model takes NAME=DIR, not '{pair}'.")
-        given.setdefault("models", {})[name] = folder
+    if named_folders:
+        given["models"] = dict(named_values("--model", "NAME=DIR", named_folders))
     try:
         return Settings(**given)
     except ValidationError as error:
@@ -29,6 +27,20 @@ def settings_from(named_folders: list[str] | None = None, **options: Any) -> Set
         raise CommandError(f"The setting {setting} is wrong. {problem['msg']}.") from error
     except SettingsError as error:
         raise CommandError('GISTMARK_MODELS must be JSON, as {"name": "folder"}.') from error
+
+
+def named_values(option: str, form: str, given: list[str] | None) -> list[tuple[str, str]]:
+    pairs = []
+    for pair in given or []:
+        name, _, value = pair.partition("=")
+        if not (name and value):
+            raise CommandError(f"{option} takes {form}, not '{pair}'.")
+        pairs.append((name, value))
+    return pairs
+
+
+def chosen_device(option: str | None) -> Device:
+    return resolve_device(settings_from(device=option).device)
 
 
 @contextmanager

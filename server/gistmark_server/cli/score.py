@@ -1,8 +1,6 @@
 """`gistmark score`."""
 
-import asyncio
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import rich.box
@@ -10,19 +8,18 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from gistmark import AsyncClient, GistmarkError, ItemResult, Job, JobState
+from gistmark import ItemResult, Job
 from gistmark_models.text.files import read_text
 from gistmark_models.text.tables import Table, read_table, text_column_names, write_table
 from gistmark_server.cli.connect import Connect, run
+from gistmark_server.cli.following import check_ending, follow, has_results, status_of
 from gistmark_server.cli.terminal import (
     CommandError,
     check_csv_destination,
     printable,
-    progress_bar,
 )
 
 _RESULT_COLUMNS = ("status", "content_score", "wording_score", "reading_fraction", "model_revision")
-_CANCEL_SECONDS = 2
 _LONGEST_LABEL = 20
 
 
@@ -44,17 +41,13 @@ def score_file(
         check_csv_destination(out, file, source)
 
     job, results = run(_score(connect, texts, reading, timeout))
-    # Whatever was scored is kept, even if the job stopped early.
-    if job.state == JobState.JOB_STATE_SUCCEEDED or job.succeeded_count:
+    if has_results(job):
         if out:
             _write(out, table, results)
         else:
             _print(table, texts, results)
-    if job.state == JobState.JOB_STATE_FAILED:
-        raise CommandError(job.failure.message)
     outcome = f"Scored {job.succeeded_count:,} of {job.item_count:,} summaries."
-    if job.state == JobState.JOB_STATE_CANCELLED:
-        raise CommandError(f"The job was cancelled or ran past --timeout. {outcome}")
+    check_ending(job, outcome)
     least_read = min(
         (r.scores.reading_fraction for r in results if r.HasField("scores")), default=1
     )
@@ -69,28 +62,8 @@ async def _score(
     async with connect as connection:
         client = connection.client
         job = await client.submit(texts, reading, model=connection.model)
-        try:
-            job = await _follow(client, job, timeout)
-        except asyncio.CancelledError:
-            with suppress(GistmarkError, TimeoutError):
-                await asyncio.wait_for(client.cancel_job(job.name), _CANCEL_SECONDS)
-            raise
+        job = await follow(client, job, timeout, "Scoring")
         return job, [result async for result in client.results(job.name)]
-
-
-async def _follow(client: AsyncClient, job: Job, timeout: float | None) -> Job:
-    try:
-        with progress_bar("Scoring") as show:
-            async with asyncio.timeout(timeout):
-                async for job in client.watch(job.name):  # noqa: B020
-                    show(job.succeeded_count + job.failed_count, job.item_count)
-    except TimeoutError:
-        return await client.cancel_job(job.name)
-    return job
-
-
-def _status(result: ItemResult) -> str:
-    return "scored" if result.HasField("scores") else result.failure.reason.lower()
 
 
 def _scores(result: ItemResult, decimals: int) -> list[str]:
@@ -101,7 +74,7 @@ def _scores(result: ItemResult, decimals: int) -> list[str]:
 def _write(out: Path, table: Table, results: list[ItemResult]) -> None:
     header = [f"input_{name}" if name in _RESULT_COLUMNS else name for name in table.header]
     rows = (
-        [*row, _status(result), *_scores(result, 4), result.model_revision]
+        [*row, status_of(result), *_scores(result, 4), result.model_revision]
         for row, result in zip(table.rows, results, strict=True)
     )
     write_table(out, [[*header, *_RESULT_COLUMNS], *rows])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gistmark_models.devices import Device, resolve_device
+from gistmark_models.devices import Device
 from gistmark_models.scoring.dataset import GradedSummary, read_graded, tables_in
 from gistmark_models.scoring.evaluation import SCORER, cross_validate, measure
 from gistmark_models.scoring.loading import load_scorer
@@ -16,7 +16,7 @@ from gistmark_models.text.tables import text_column_names, write_table
 from gistmark_models.workspace import workspace
 from gistmark_server.cli.connect import connect
 from gistmark_server.cli.labelling import label_with_model, read_labelled
-from gistmark_server.cli.options import settings_from
+from gistmark_server.cli.options import chosen_device
 from gistmark_server.cli.terminal import CommandError, check_csv_destination, progress_bar
 
 
@@ -48,7 +48,7 @@ def train(
         raise CommandError("Scores come from --criteria or from --labels-from, not from both.")
     if server and not teacher:
         raise CommandError("--server goes with --labels-from.")
-    chosen = _device(device)
+    chosen = chosen_device(device)
     if teacher:
         rows = read_graded(data, text_column_names(text_column), score_columns=())
     else:
@@ -82,7 +82,7 @@ def evaluate(
     graded, _ = read_labelled(data, text_column, criteria)
     if out:
         check_csv_destination(out, data, *tables_in(data if data.is_dir() else data.parent))
-    chosen = _device(device)
+    chosen = chosen_device(device)
 
     def train_fold(rows: Sequence[GradedSummary], folder: Path) -> None:
         with workspace(folder) as unfinished:
@@ -97,10 +97,6 @@ def evaluate(
             for row, predicted in zip(graded, evaluation.predictions[SCORER], strict=True)
         )
         write_table(out, [header, *rows])
-
-
-def _device(option: str | None) -> Device:
-    return resolve_device(settings_from(device=option).device)
 
 
 def _train(

@@ -15,14 +15,18 @@ def printable(text: str) -> str:
     return "".join(filter(str.isprintable, " ".join(text.split())))
 
 
-def check_csv_destination(out: Path, *inputs: Path) -> None:
+def check_destination(out: Path, *inputs: Path) -> None:
     """Refuse before the work what would fail, or do harm, after it."""
     if out.is_dir() or not out.parent.is_dir():
-        raise CommandError(f"--out {out} must name a file in a folder that exists.")
+        raise CommandError(f"{out} must name a file in a folder that exists.")
+    if out.exists() and any(out.samefile(path) for path in inputs):
+        raise CommandError(f"{out} would overwrite an input.")
+
+
+def check_csv_destination(out: Path, *inputs: Path) -> None:
+    check_destination(out, *inputs)
     if out.suffix.lower() in (".json", ".jsonl", ".ods", ".tsv", ".xls", ".xlsx"):
         raise CommandError(f"--out writes CSV, which Excel opens. Use {out.with_suffix('.csv')}.")
-    if out.exists() and any(out.samefile(path) for path in inputs):
-        raise CommandError(f"--out {out} would overwrite an input.")
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from gistmark.v1.models_pb2 import ListModelsRequest, ListModelsResponse, Model, ModelState
 from gistmark.v1.models_pb2_grpc import ModelServiceServicer
 from gistmark_jobs import presence
+from gistmark_jobs.settings import BUILT_IN_MODELS
 from gistmark_server.backend import Service
 from gistmark_server.validation import LIMITS
 
@@ -19,6 +20,8 @@ class ModelService(Service, ModelServiceServicer):
                 default=Model(state=ModelState.MODEL_STATE_NOT_LOADED),
             )
             model.name = name
-            model.is_default = name == settings.default_model
+            if name not in settings.models:
+                model.kind = BUILT_IN_MODELS[name]
+            model.is_default = name in settings.default_models.values()
             response.models.append(model)
         return response

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gistmark_models.errors import InputError
-from gistmark_models.scoring.results import CRITERIA, Scale
+from gistmark_models.results import Scale
+from gistmark_models.scoring.results import CRITERIA
 from gistmark_models.text.tables import TEXT_COLUMNS, Table, read_table
 
 _SUMMARY_FILES = ("summaries",)

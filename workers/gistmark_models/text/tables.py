@@ -47,6 +47,14 @@ class Table:
     rows: list[list[str]]
     line_numbers: list[int]
 
+    def records(self) -> Iterator[dict[str, str]]:
+        """Yield rows by column name. A repeated name gets its column's number, to lose no cell."""
+        names = [
+            f"{name} ({index + 1})" if name in self.header[:index] else name
+            for index, name in enumerate(self.header)
+        ]
+        return (dict(zip(names, row, strict=True)) for row in self.rows)
+
     def has_column(self, names: Sequence[str]) -> bool:
         return bool(_matches(self.header, names))
 
@@ -64,17 +72,21 @@ class Table:
         return [row[matches[0]] for row in self.rows]
 
     def numbers(self, names: Sequence[str]) -> list[float]:
-        """Return a column of scores. A comma is a decimal mark, as scores have no thousands."""
         numbers = []
         for line, cell in zip(self.line_numbers, self.column(names), strict=True):
-            try:
-                number = float(cell.replace(",", ".").replace("\u2212", "-"))
-            except ValueError:
-                number = math.nan
-            if not math.isfinite(number):
+            if (number := parse_number(cell)) is None:
                 raise InputError(f"{self.path}, line {line}: {names[0]} '{cell}' is not a number.")
             numbers.append(number)
         return numbers
+
+
+def parse_number(cell: str) -> float | None:
+    """A comma is a decimal mark, as scores and ratings have no thousands."""
+    try:
+        number = float(cell.replace(",", ".").replace("\u2212", "-"))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
 
 
 def text_column_names(chosen: str | None) -> Sequence[str]:

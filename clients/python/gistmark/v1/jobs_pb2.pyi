@@ -79,6 +79,7 @@ class Job(_message.Message):
     FAILURE_FIELD_NUMBER: _builtins.int
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     END_TIME_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """`jobs/{id}`."""
     state: Global___JobState.ValueType
@@ -97,6 +98,8 @@ class Job(_message.Message):
     """How many items have a result."""
     failed_count: _builtins.int
     """How many items failed on their own. Items left when a job stops early are not counted."""
+    kind: _builtins.str
+    """What the items are: `scoring` for summaries, or `reviews`."""
     @_builtins.property
     def failure(self) -> _results_pb2.Failure:
         """Why the whole job failed. Set only in the state FAILED."""
@@ -124,10 +127,11 @@ class Job(_message.Message):
         failure: _results_pb2.Failure | None = ...,
         create_time: _timestamp_pb2.Timestamp | None = ...,
         end_time: _timestamp_pb2.Timestamp | None = ...,
+        kind: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "end_time", b"end_time", "failure", b"failure"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "end_time", b"end_time", "failed_count", b"failed_count", "failure", b"failure", "interactive", b"interactive", "item_count", b"item_count", "model", b"model", "name", b"name", "received_count", b"received_count", "request_id", b"request_id", "state", b"state", "succeeded_count", b"succeeded_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "end_time", b"end_time", "failed_count", b"failed_count", "failure", b"failure", "interactive", b"interactive", "item_count", b"item_count", "kind", b"kind", "model", b"model", "name", b"name", "received_count", b"received_count", "request_id", b"request_id", "state", b"state", "succeeded_count", b"succeeded_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -243,7 +247,9 @@ class ListResultsRequest(_message.Message):
     parent: _builtins.str
     """Required. The job, as `jobs/{id}`."""
     page_size: _builtins.int
-    """At most this many results are returned. 0 means 100; more than 1,000 means 1,000."""
+    """At most this many results are returned. 0 means 100; more than 1,000 means 1,000.
+    A page of long reviews holds fewer, to stay under 4 MiB.
+    """
     page_token: _builtins.str
     """The `next_page_token` of the page before, for the same job. Empty for the first page."""
     def __init__(

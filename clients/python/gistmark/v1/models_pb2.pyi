@@ -129,20 +129,23 @@ class Model(_message.Message):
     SCALES_FIELD_NUMBER: _builtins.int
     DEVICE_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """What a request's `model` field takes, such as `default`."""
     is_default: _builtins.bool
-    """Whether requests that name no model get this one."""
+    """Whether requests of its kind that name no model get this one."""
     state: Global___ModelState.ValueType
     """Whether a worker holds the model."""
     revision: _builtins.str
     """Changes whenever the weights or their configuration do. Set when READY."""
     device: _builtins.str
     """Where the model runs, such as `cpu` or `cuda`. Set when READY."""
+    kind: _builtins.str
+    """The `kind` of job that it does: `scoring` or `reviews`. Empty for a folder until it is READY."""
     @_builtins.property
     def scales(self) -> _containers.MessageMap[_builtins.str, Global___Scale]:
-        """The scale of each score, by its field name in `SummaryScores`. Set when READY, for a
-        model that records its scales.
+        """The scale of each score, by its field name in `SummaryScores`, or of each aspect. Set when
+        READY, for a model that records its scales.
         """
 
     @_builtins.property
@@ -159,10 +162,11 @@ class Model(_message.Message):
         scales: _abc.Mapping[_builtins.str, Global___Scale] | None = ...,
         device: _builtins.str = ...,
         failure: _results_pb2.Failure | None = ...,
+        kind: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["device", b"device", "failure", b"failure", "is_default", b"is_default", "name", b"name", "revision", b"revision", "scales", b"scales", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["device", b"device", "failure", b"failure", "is_default", b"is_default", "kind", b"kind", "name", b"name", "revision", b"revision", "scales", b"scales", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -208,14 +212,14 @@ class Limits(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    SUMMARY_CHARACTERS_FIELD_NUMBER: _builtins.int
+    TEXT_CHARACTERS_FIELD_NUMBER: _builtins.int
     READING_CHARACTERS_FIELD_NUMBER: _builtins.int
     ID_CHARACTERS_FIELD_NUMBER: _builtins.int
     JOB_ITEMS_FIELD_NUMBER: _builtins.int
     REQUEST_ITEMS_FIELD_NUMBER: _builtins.int
     REQUEST_BYTES_FIELD_NUMBER: _builtins.int
-    summary_characters: _builtins.int
-    """Characters in a summary."""
+    text_characters: _builtins.int
+    """Characters in a summary or a review."""
     reading_characters: _builtins.int
     """Characters in a reading."""
     id_characters: _builtins.int
@@ -229,7 +233,7 @@ class Limits(_message.Message):
     def __init__(
         self,
         *,
-        summary_characters: _builtins.int = ...,
+        text_characters: _builtins.int = ...,
         reading_characters: _builtins.int = ...,
         id_characters: _builtins.int = ...,
         job_items: _builtins.int = ...,
@@ -238,7 +242,7 @@ class Limits(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id_characters", b"id_characters", "job_items", b"job_items", "reading_characters", b"reading_characters", "request_bytes", b"request_bytes", "request_items", b"request_items", "summary_characters", b"summary_characters"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id_characters", b"id_characters", "job_items", b"job_items", "reading_characters", b"reading_characters", "request_bytes", b"request_bytes", "request_items", b"request_items", "text_characters", b"text_characters"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

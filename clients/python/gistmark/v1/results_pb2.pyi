@@ -3,8 +3,11 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -15,6 +18,42 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _ExplanatoryValue:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ExplanatoryValueEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ExplanatoryValue.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    EXPLANATORY_VALUE_UNSPECIFIED: _ExplanatoryValue.ValueType  # 0
+    """Never sent."""
+    EXPLANATORY_VALUE_NOT_AT_ALL: _ExplanatoryValue.ValueType  # 1
+    """Under 0.2, or the aspect is not discussed."""
+    EXPLANATORY_VALUE_A_LITTLE: _ExplanatoryValue.ValueType  # 2
+    """From 0.2."""
+    EXPLANATORY_VALUE_MODERATELY: _ExplanatoryValue.ValueType  # 3
+    """From 0.4."""
+    EXPLANATORY_VALUE_RATHER_WELL: _ExplanatoryValue.ValueType  # 4
+    """From 0.6."""
+    EXPLANATORY_VALUE_VERY_WELL: _ExplanatoryValue.ValueType  # 5
+    """From 0.8."""
+
+class ExplanatoryValue(_ExplanatoryValue, metaclass=_ExplanatoryValueEnumTypeWrapper):
+    """How far a sentence explains a rating: its attention over the review's highest, in fifths."""
+
+EXPLANATORY_VALUE_UNSPECIFIED: ExplanatoryValue.ValueType  # 0
+"""Never sent."""
+EXPLANATORY_VALUE_NOT_AT_ALL: ExplanatoryValue.ValueType  # 1
+"""Under 0.2, or the aspect is not discussed."""
+EXPLANATORY_VALUE_A_LITTLE: ExplanatoryValue.ValueType  # 2
+"""From 0.2."""
+EXPLANATORY_VALUE_MODERATELY: ExplanatoryValue.ValueType  # 3
+"""From 0.4."""
+EXPLANATORY_VALUE_RATHER_WELL: ExplanatoryValue.ValueType  # 4
+"""From 0.6."""
+EXPLANATORY_VALUE_VERY_WELL: ExplanatoryValue.ValueType  # 5
+"""From 0.8."""
+Global___ExplanatoryValue: _TypeAlias = ExplanatoryValue  # noqa: Y015
 
 @_typing.final
 class ItemResult(_message.Message):
@@ -28,6 +67,7 @@ class ItemResult(_message.Message):
     MODEL_REVISION_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
     SCORES_FIELD_NUMBER: _builtins.int
+    REVIEW_FIELD_NUMBER: _builtins.int
     index: _builtins.int
     """The item's place in its job, from 0."""
     item_id: _builtins.str
@@ -44,6 +84,10 @@ class ItemResult(_message.Message):
     def scores(self) -> Global___SummaryScores:
         """The scores of a summary."""
 
+    @_builtins.property
+    def review(self) -> Global___ReviewAnalysis:
+        """The analysis of a review."""
+
     def __init__(
         self,
         *,
@@ -53,12 +97,13 @@ class ItemResult(_message.Message):
         model_revision: _builtins.str = ...,
         failure: Global___Failure | None = ...,
         scores: Global___SummaryScores | None = ...,
+        review: Global___ReviewAnalysis | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "outcome", b"outcome", "scores", b"scores"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "outcome", b"outcome", "review", b"review", "scores", b"scores"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "index", b"index", "item_id", b"item_id", "learner_id", b"learner_id", "model_revision", b"model_revision", "outcome", b"outcome", "scores", b"scores"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "index", b"index", "item_id", b"item_id", "learner_id", b"learner_id", "model_revision", b"model_revision", "outcome", b"outcome", "review", b"review", "scores", b"scores"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["failure", "scores"]  # noqa: Y015
+    _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["failure", "scores", "review"]  # noqa: Y015
     _WhichOneofArgType_outcome: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_outcome) -> _WhichOneofReturnType_outcome | None: ...
 
@@ -95,6 +140,114 @@ class SummaryScores(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SummaryScores: _TypeAlias = SummaryScores  # noqa: Y015
+
+@_typing.final
+class ReviewAnalysis(_message.Message):
+    """What a review says about each aspect."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    ASPECTS_FIELD_NUMBER: _builtins.int
+    SENTENCES_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The review as it was sent. Spans are offsets into it."""
+    @_builtins.property
+    def aspects(self) -> _containers.RepeatedCompositeFieldContainer[Global___AspectRating]:
+        """Every aspect of the model, in the model's order."""
+
+    @_builtins.property
+    def sentences(self) -> _containers.RepeatedCompositeFieldContainer[Global___Span]:
+        """The review's sentences, in order."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        aspects: _abc.Iterable[Global___AspectRating] | None = ...,
+        sentences: _abc.Iterable[Global___Span] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aspects", b"aspects", "sentences", b"sentences", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReviewAnalysis: _TypeAlias = ReviewAnalysis  # noqa: Y015
+
+@_typing.final
+class AspectRating(_message.Message):
+    """A review's estimated rating of one aspect, with its evidence. Each list has an entry for each
+    of the review's `sentences`.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ASPECT_FIELD_NUMBER: _builtins.int
+    RATING_FIELD_NUMBER: _builtins.int
+    ATTENTION_FIELD_NUMBER: _builtins.int
+    SENTENCE_RATINGS_FIELD_NUMBER: _builtins.int
+    EXPLANATORY_VALUES_FIELD_NUMBER: _builtins.int
+    aspect: _builtins.str
+    """The aspect's name."""
+    rating: _builtins.float
+    """The sum of `attention` times `sentence_ratings`. Unset if the aspect is not discussed."""
+    @_builtins.property
+    def attention(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Each sentence's share of the rating. They sum to 1."""
+
+    @_builtins.property
+    def sentence_ratings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """The rating that each sentence would give alone."""
+
+    @_builtins.property
+    def explanatory_values(self) -> _containers.RepeatedScalarFieldContainer[Global___ExplanatoryValue.ValueType]:
+        """How far each sentence explains the rating."""
+
+    def __init__(
+        self,
+        *,
+        aspect: _builtins.str = ...,
+        rating: _builtins.float | None = ...,
+        attention: _abc.Iterable[_builtins.float] | None = ...,
+        sentence_ratings: _abc.Iterable[_builtins.float] | None = ...,
+        explanatory_values: _abc.Iterable[Global___ExplanatoryValue.ValueType] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_rating", b"_rating", "rating", b"rating"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rating", b"_rating", "aspect", b"aspect", "attention", b"attention", "explanatory_values", b"explanatory_values", "rating", b"rating", "sentence_ratings", b"sentence_ratings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__rating: _TypeAlias = _typing.Literal["rating"]  # noqa: Y015
+    _WhichOneofArgType__rating: _TypeAlias = _typing.Literal["_rating", b"_rating"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__rating) -> _WhichOneofReturnType__rating | None: ...
+
+Global___AspectRating: _TypeAlias = AspectRating  # noqa: Y015
+
+@_typing.final
+class Span(_message.Message):
+    """A stretch of text, in Unicode code points."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    start: _builtins.int
+    """The offset of its first code point."""
+    end: _builtins.int
+    """The offset just past its last."""
+    def __init__(
+        self,
+        *,
+        start: _builtins.int = ...,
+        end: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "start", b"start"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Span: _TypeAlias = Span  # noqa: Y015
 
 @_typing.final
 class Failure(_message.Message):

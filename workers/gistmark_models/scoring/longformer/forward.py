@@ -94,7 +94,7 @@ def _attend_from_first(layer: Any, firsts: Tensor, states: Tensor, layout: Layou
 
 def _after_attention(layer: Any, states: Tensor, attended: Tensor) -> Tensor:
     def add_and_normalize(block: Any, residual: Tensor, inputs: Tensor) -> Tensor:
-        output: Tensor = block.LayerNorm(block.dropout(_linear(block.dense, inputs)) + residual)
+        output: Tensor = block.LayerNorm(_linear(block.dense, inputs) + residual)
         return output
 
     states = add_and_normalize(layer.attention.output, states, attended)

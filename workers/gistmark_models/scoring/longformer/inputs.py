@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from gistmark_models.scoring.results import Unscored
+from gistmark_models.results import Unscored
 from gistmark_models.text.normalize import WORD
 from gistmark_models.text.sentences import centralities, sentence_starts
 

@@ -8,10 +8,11 @@ import torch
 
 from gistmark_models.batching import batches_by_tokens
 from gistmark_models.devices import Device
+from gistmark_models.results import Scale, Unscored
 from gistmark_models.scoring.longformer import checkpoints
 from gistmark_models.scoring.longformer.forward import predict
 from gistmark_models.scoring.longformer.inputs import SequenceBuilder, TokenSequence
-from gistmark_models.scoring.results import CRITERIA, Scale, Scores, Unscored
+from gistmark_models.scoring.results import CRITERIA, Scores
 
 # One long sequence already keeps a CPU busy.
 _TOKEN_BUDGETS = {"cpu": 1, "cuda": 65_536}

@@ -60,7 +60,8 @@ def _train(
     scale = scales_of([row for row, _ in usable])[CRITERIA[column]]
     scores = torch.tensor([row.scores[column] for row, _ in usable], device=device)
     targets = (scores - scale.mean) / scale.standard_deviation
-    torch.nn.Module.to(model, device).train()
+    # Dropout stays off: its noise drowns the small differences that a regression reads.
+    torch.nn.Module.to(model, device).eval()
 
     def losses(rows: list[int], step: int) -> Iterator[torch.Tensor]:
         sequences = [usable[row][1] for row in rows]

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from gistmark_models.errors import ModelLoadError
 from gistmark_models.pretrained import Pretrained
-from gistmark_models.scoring.results import Scale
+from gistmark_models.results import Scale
 
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from gistmark_models.batching import batches_by_tokens
+from gistmark_models.batching import batches_by_width
 from gistmark_models.scoring.tagged.overlap import LONGEST_NGRAM, ReadingIndex
 from gistmark_models.text.normalize import WORD, normalize
 
@@ -76,20 +76,10 @@ class SummaryEncoder:
 def window_batches(
     summaries: Sequence[EncodedSummary], token_budget: int, pad_to: int | None = None
 ) -> Iterator[WindowBatch]:
-    """Batch all the summaries' windows by length.
-
-    With `pad_to`, each window is padded to its own next multiple of that, whoever shares its
-    batch. Sums then run in the same order, which keeps low-precision results repeatable.
-    """
-    groups: dict[int, list[tuple[int, NDArray[np.int64]]]] = {}
-    for owner, summary in enumerate(summaries):
-        for window in summary.windows:
-            width = math.ceil(window.shape[1] / pad_to) * pad_to if pad_to else 0
-            groups.setdefault(width, []).append((owner, window))
-    for width, group in sorted(groups.items(), reverse=True):
-        widths = [max(width, window.shape[1]) for _, window in group]
-        for indices in batches_by_tokens(widths, token_budget):
-            yield _pad([group[index] for index in indices], widths[indices[0]], summaries)
+    """Batch all the summaries' windows by length."""
+    windows = [(owner, w) for owner, summary in enumerate(summaries) for w in summary.windows]
+    for width, rows in batches_by_width([w.shape[1] for _, w in windows], token_budget, pad_to):
+        yield _pad([windows[row] for row in rows], width, summaries)
 
 
 def _pad(

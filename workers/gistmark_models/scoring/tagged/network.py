@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 import torch
-import transformers
 from torch import Tensor, nn
 
-from gistmark_models.pretrained import Pretrained, quiet_transformers
+from gistmark_models.encoding.pooled import MeanPooling
+from gistmark_models.pretrained import Pretrained
 from gistmark_models.scoring.results import CRITERIA
 from gistmark_models.scoring.tagged.inputs import COPY_TAGS, WindowBatch
 from gistmark_models.scoring.tagged.overlap import COUNT_FEATURES
@@ -14,31 +14,21 @@ from gistmark_models.scoring.tagged.overlap import COUNT_FEATURES
 _HIDDEN = 64
 # Counts are less accurate than the encoder, but they cannot learn a reading's topic.
 _COUNTS_ONLY_SHARE = 1 / 3
-_MASKED = -1e4  # Finite in half precision.
 
 
-class TaggedEncoder(nn.Module):
+class TaggedEncoder(MeanPooling):
     """A pretrained encoder that is told which tokens come from the reading."""
 
     def __init__(self, pretrained: Pretrained, attention: str) -> None:
-        super().__init__()
-        quiet_transformers()
-        self.transformer = transformers.AutoModel.from_pretrained(
-            pretrained.verified_folder(), attn_implementation=attention, dtype=torch.float32
-        )
-        self.transformer.pooler = None
+        super().__init__(pretrained.verified_folder(), attention)
         # Frozen word vectors keep the shipped weights small, and unseen words in step.
         self.transformer.get_input_embeddings().requires_grad_(False)
-        self.width: int = self.transformer.config.hidden_size
         self.copy_tags = nn.Embedding(COPY_TAGS, self.width)
         nn.init.zeros_(self.copy_tags.weight)
 
     def forward(self, token_ids: Tensor, copy_tags: Tensor, mask: Tensor) -> Tensor:
-        """Return each window's mean token state."""
         embedded = self.transformer.get_input_embeddings()(token_ids) + self.copy_tags(copy_tags)
-        bias = ((1 - mask) * _MASKED)[:, None, None, :].to(embedded.dtype)
-        states: Tensor = self.transformer(inputs_embeds=embedded, attention_mask=bias)[0]
-        return (states.float() * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+        return self.pool(embedded, mask)
 
 
 class Head(nn.Module):

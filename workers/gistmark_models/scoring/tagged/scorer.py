@@ -8,12 +8,12 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from gistmark_models.devices import Device
-from gistmark_models.scoring.results import Scores, Unscored
+from gistmark_models.results import Unscored
+from gistmark_models.scoring.results import Scores
 from gistmark_models.scoring.tagged.folder import ScorerFolder
 from gistmark_models.scoring.tagged.inputs import SummaryEncoder, window_batches
 from gistmark_models.scoring.tagged.overlap import ReadingIndex
 from gistmark_models.scoring.tagged.runtimes import Runtime
-from gistmark_models.scoring.tagged.runtimes.graphs import exported_graphs
 
 _PAD_TO = 8
 _SUMMARIES_AT_ONCE = 1_024
@@ -40,7 +40,10 @@ class TaggedScorer:
         folder = ScorerFolder.open(path)
         folder.config.encoder.folder()  # Download here, where a failure is reported best.
         if device == "cpu":
-            from gistmark_models.scoring.tagged.runtimes.openvino_runtime import OpenVinoRuntime
+            from gistmark_models.scoring.tagged.runtimes.openvino_runtime import (
+                OpenVinoRuntime,
+                exported_graphs,
+            )
 
             return cls(folder, OpenVinoRuntime(exported_graphs(folder, cache)))
         import torch

@@ -1,4 +1,7 @@
-"""A cache of exported scorers, so that only the first start pays for the export."""
+"""A cache of ONNX graphs, so that only a model's first start pays for its export.
+
+An export runs as a process of its own, so that torch never takes up a CPU worker's memory.
+"""
 
 import shutil
 import subprocess
@@ -9,15 +12,14 @@ import platformdirs
 from filelock import FileLock
 
 from gistmark_models.errors import ModelLoadError
-from gistmark_models.scoring.tagged.folder import ScorerFolder
 
-_GRAPH_VERSION = 1  # Raise when a change to the network or the export alters the graphs.
+_GRAPH_VERSION = 1  # Raise when a change to a network or its export alters the graphs.
 
 
-def exported_graphs(folder: ScorerFolder, cache: Path | None = None) -> Path:
-    """Return a folder that holds `encoder.onnx` and `head.onnx`."""
+def exported(key: str, module: str, source: Path, cache: Path | None = None) -> Path:
+    """Return the folder OUT that `python -m module source OUT` fills."""
     cache = cache or platformdirs.user_cache_path("gistmark")
-    graphs = cache / f"{folder.revision}-{_GRAPH_VERSION}"
+    graphs = cache / f"{key}-{_GRAPH_VERSION}"
     if graphs.is_dir():
         return graphs
     try:
@@ -27,7 +29,7 @@ def exported_graphs(folder: ScorerFolder, cache: Path | None = None) -> Path:
                 partial = graphs.with_suffix(".partial")
                 shutil.rmtree(partial, ignore_errors=True)
                 partial.mkdir()
-                _export(folder, partial)
+                _export(module, source, partial)
                 partial.rename(graphs)
     except OSError as error:
         raise ModelLoadError(
@@ -36,9 +38,9 @@ def exported_graphs(folder: ScorerFolder, cache: Path | None = None) -> Path:
     return graphs
 
 
-def _export(folder: ScorerFolder, out: Path) -> None:
+def _export(module: str, source: Path, out: Path) -> None:
     process = subprocess.run(
-        [sys.executable, "-P", "-m", f"{__package__}.export", folder.path, out],
+        [sys.executable, "-P", "-m", module, source, out],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,

@@ -1,0 +1,1 @@
+"""Running pretrained encoders, for every model that has one."""

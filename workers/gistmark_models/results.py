@@ -1,0 +1,45 @@
+"""What models of every kind have in common."""
+
+import enum
+import statistics
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from pydantic import BaseModel
+
+
+class Unscored(enum.Enum):
+    """Why a text has no result. The names are the API's reasons."""
+
+    EMPTY_TEXT = "The text has no words."
+    TEXT_TOO_LONG = "The summary leaves this model no room for the reading."
+    UNSUPPORTED_LANGUAGE = "The text is not in the language that the model was trained on."
+
+
+class Scale(BaseModel, frozen=True):
+    """The scores that a model was trained on."""
+
+    mean: float
+    standard_deviation: float
+    minimum: float
+    maximum: float
+
+    @classmethod
+    def of(cls, scores: Sequence[float]) -> "Scale":
+        return cls(
+            mean=statistics.fmean(scores),
+            standard_deviation=statistics.stdev(scores),
+            minimum=min(scores),
+            maximum=max(scores),
+        )
+
+
+class Model(Protocol):
+    @property
+    def revision(self) -> str: ...
+
+    @property
+    def device(self) -> str: ...
+
+    @property
+    def scales(self) -> Mapping[str, Scale]: ...

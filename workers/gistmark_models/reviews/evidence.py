@@ -1,0 +1,63 @@
+"""Read reviews with people's marks of which text explains which rating."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from gistmark_models.errors import InputError
+from gistmark_models.reviews.splitting import Span
+from gistmark_models.text.files import read_text
+
+
+class Opinion(BaseModel):
+    span: Span
+    category: str
+
+
+class Judgement(BaseModel):
+    span: Span
+    aspect: str
+    level: int = Field(ge=1, le=5)
+    confidence: float = Field(default=1, ge=0, le=1)
+
+
+class MarkedReview(BaseModel):
+    text: str
+    ratings: dict[str, float | None] = {}
+    evidence: dict[str, list[Span]] = {}
+    opinions: list[Opinion] = []
+    judgements: list[Judgement] = []
+
+
+def read_marked(
+    path: Path, categories: Sequence[tuple[str, str]], lines: Literal["all", "odd", "even"] = "all"
+) -> list[MarkedReview]:
+    """`categories` pairs aspects with the categories of opinion that are evidence for them."""
+    reviews = []
+    for number, line in enumerate(read_text(path).split("\n"), start=1):
+        if not line.strip() or lines == ("even" if number % 2 else "odd"):
+            continue
+        try:
+            review = MarkedReview.model_validate_json(line)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            field = ".".join(map(str, problem["loc"]))
+            raise InputError(f"{path}, line {number}: {field} {problem['msg']}.") from error
+        for opinion in review.opinions:
+            for aspect, category in categories:
+                if category == opinion.category:
+                    review.evidence.setdefault(aspect, []).append(opinion.span)
+        marked = [j.span for j in review.judgements] + [
+            s for v in review.evidence.values() for s in v
+        ]
+        if not all(0 <= start < end <= len(review.text) for start, end in marked):
+            raise InputError(f"{path}, line {number}: a span is empty or lies outside the text.")
+        reviews.append(review)
+    found = {opinion.category for review in reviews for opinion in review.opinions}
+    if missing := [category for _, category in categories if category not in found]:
+        raise InputError(
+            f"{path} has no '{missing[0]}' opinion. It has: {', '.join(sorted(found))}."
+        )
+    return reviews

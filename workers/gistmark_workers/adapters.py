@@ -1,0 +1,93 @@
+"""Give each kind of model the one shape that the runner knows."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+from gistmark.errors import Reason
+from gistmark_jobs.claims import ClaimedItem
+from gistmark_jobs.records import Failure, Kind, Outcome
+from gistmark_jobs.settings import BUILT_IN_MODELS, Settings
+from gistmark_models.errors import ModelLoadError
+from gistmark_models.results import Model, Unscored
+from gistmark_models.reviews.folder import COURSE_MODEL, is_review_model
+from gistmark_models.reviews.results import ReviewAnalysis, ReviewAnalyzer
+from gistmark_models.scoring.loading import load_scorer
+from gistmark_models.scoring.results import Scorer, Scores
+
+_WARM_UP = ClaimedItem(
+    key=(0, 0), kind="", text="The class is about bees.", reading="Flowers need bees to live."
+)
+_SCORE_DECIMALS = 4
+
+
+class Adapter(Protocol):
+    kind: Kind
+
+    @property
+    def model(self) -> Model: ...
+
+    def run(self, items: Sequence[ClaimedItem]) -> list[Outcome]: ...
+
+
+@dataclasses.dataclass
+class ScoringAdapter:
+    model: Scorer
+    kind: Kind = Kind.SCORING
+
+    def run(self, items: Sequence[ClaimedItem]) -> list[Outcome]:
+        results = self.model.score((item.text, item.reading) for item in items)
+        return [_failure(r) if isinstance(r, Unscored) else _scores(r) for r in results]
+
+
+@dataclasses.dataclass
+class ReviewAdapter:
+    model: ReviewAnalyzer
+    kind: Kind = Kind.REVIEWS
+
+    def run(self, items: Sequence[ClaimedItem]) -> list[Outcome]:
+        results = self.model.analyze([item.text for item in items])
+        return [_failure(r) if isinstance(r, Unscored) else self._analysis(r) for r in results]
+
+    def _analysis(self, analysis: ReviewAnalysis) -> dict[str, Any]:
+        return {
+            "scales": [
+                [name, scale.minimum, scale.maximum] for name, scale in self.model.scales.items()
+            ],
+            "ratings": analysis.ratings,
+            "spans": analysis.spans,
+            "attention": analysis.attention.tolist(),
+            "sentence_ratings": analysis.sentence_ratings.tolist(),
+            "relevance": analysis.relevance.tolist(),
+            "levels": analysis.levels.tolist(),
+        }
+
+
+def load_model(name: str, settings: Settings) -> Adapter:
+    if name not in settings.model_names:
+        raise ModelLoadError("The worker's settings have no model of that name.")
+    source = settings.models.get(
+        name, COURSE_MODEL if BUILT_IN_MODELS.get(name) == Kind.REVIEWS else name
+    )
+    adapter: Adapter
+    if isinstance(source, Path) and is_review_model(source):
+        from gistmark_models.reviews.model import ReviewModel
+
+        adapter = ReviewAdapter(ReviewModel.load(source, settings.device))
+    else:
+        adapter = ScoringAdapter(load_scorer(source, settings.device))
+    adapter.run([_WARM_UP])
+    return adapter
+
+
+def _failure(unscored: Unscored) -> Failure:
+    return Failure(Reason(unscored.name), unscored.value)
+
+
+def _scores(scores: Scores) -> Outcome:
+    values = dataclasses.asdict(scores)
+    if not all(map(math.isfinite, values.values())):
+        return Failure(Reason.PROCESSING_FAILED, "The model's score was not a number.")
+    return {name: round(value, _SCORE_DECIMALS) for name, value in values.items()}
