@@ -47,6 +47,7 @@ def test_the_report_works_in_a_browser_and_text_stays_text(stack, tmp_path):
         assert "estimates" in page.inner_text(".notice")
         assert page.locator("img, script, b").count() == 0
         assert page.text_content("#review12 .text") == rows[12]["text"]
+        assert page.text_content("#review11 .text") == rows[11]["text"]  # Not analysed.
         assert "(actual 5)" in page.text_content("#review0")
         assert page.locator(".groups td:first-child").all_inner_texts() == ["Biology", "All others"]
 

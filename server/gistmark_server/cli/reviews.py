@@ -48,7 +48,7 @@ def analyze_file(
             _print(report)
         if report_path:
             actual = survey.actual_ratings([aspect.aspect for aspect in report.aspects])
-            page = render_page(file.name, report, results, actual)
+            page = render_page(file.name, report, survey.texts, results, actual)
             report_path.write_text(page, encoding="utf-8")
     outcome = f"Analysed {job.succeeded_count:,} of {job.item_count:,} reviews."
     check_ending(job, outcome)

@@ -13,6 +13,7 @@ from gistmark_server.review_report.building import SMALLEST_GROUP
 def render_page(
     title: str,
     report: ReviewReport,
+    texts: Sequence[str],
     results: Sequence[ItemResult],
     actual: Mapping[str, Sequence[float | None]],
 ) -> str:
@@ -27,7 +28,8 @@ def render_page(
         title=title,
         report=report,
         # The file's order could show which group a review is from.
-        results=sorted(results, key=lambda result: zlib.crc32(result.review.text.encode())),
+        results=sorted(results, key=lambda result: zlib.crc32(texts[result.index].encode())),
+        texts=texts,
         actual=actual,
         pieces=_pieces,
         smallest_group=SMALLEST_GROUP,
