@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -131,9 +132,13 @@ def test_a_frozen_workers_batch_moves_to_another(scripted_stack):
     job = stack.client.submit(texts, READING)
     eventually(lambda: stack.client.get_job(job.name).state == JobState.JOB_STATE_RUNNING)
     eventually(lambda: len(broker_messages(stack)) == 1)
+    time.sleep(0.2)
     frozen = [stack.worker, *stack.worker.children()]
-    for process in frozen:
-        process.suspend()
+    # On SQLite, a process frozen inside a write would hold up all others, so freeze it outside one.
+    with closing(sqlite3.connect(stack.data_dir / "jobs.sqlite3")) as store:
+        store.execute("BEGIN IMMEDIATE")
+        for process in frozen:
+            process.suspend()
     stack.start_scripted_worker()
     assert_all_scripted_scores(stack.client, job, texts)
     for process in frozen:

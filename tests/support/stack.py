@@ -130,6 +130,7 @@ class Stack:
                 stderr=log,
                 text=True,
                 cwd=ROOT,
+                start_new_session=True,  # A frozen process in our group could draw a SIGHUP.
                 env=environment(**self.settings),
             )
         self._started.append(process)

@@ -183,8 +183,8 @@ class UnreliableDelivery(RuleBasedStateMachine):
         with self.folder, closing(self.store):
             self.store.restart_worker()
             self.store.write(scheduling.distrust_broker)
-            while batches := self.store.advance():
-                for batch in batches:
+            while self.store.read(scheduling.survey, self.store.settings).is_busy:
+                for batch in self.store.advance():
                     self.store.finish(self.store.claim(batch))
             for job, lengths in self.jobs.items():
                 assert self.store.read(queries.get_job, job.id).ending
