@@ -24,7 +24,11 @@ def test_grpcurl_finds_health_and_scores_by_reflection(stack):
     assert json.loads(grpcurl("grpc.health.v1.Health/Check")) == {"status": "SERVING"}
     request = json.dumps({"summary": {"text": "Bees dance."}, "reading_text": READING})
     reply = grpcurl("gistmark.v1.ScoringService/ScoreSummary", options=["-d", request])
-    assert json.loads(reply)["result"]["scores"].keys() == {"content", "wording", "readingFraction"}
+    assert json.loads(reply)["result"]["scores"].keys() == {
+        "content",
+        "wording",
+        "reading_fraction",
+    }
 
 
 def test_it_listens_on_loopback_only_and_keeps_its_data_private(stack):
