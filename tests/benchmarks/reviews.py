@@ -9,7 +9,7 @@ import transformers
 
 from gistmark_models.pretrained import quiet_transformers
 from gistmark_models.reviews.folder import COURSE_MODEL, ReviewFolder
-from gistmark_models.reviews.regression import fit_regression
+from gistmark_models.reviews.regression import Learner
 from gistmark_models.reviews.splitting import sentence_spans
 from gistmark_models.reviews.training import (
     REVIEWS_PER_STEP,
@@ -54,7 +54,9 @@ def _compare_epochs(texts, ratings):
     parts = [slice(at, at + REVIEWS_PER_STEP) for at in range(0, len(texts), REVIEWS_PER_STEP)]
     batches = [vectorizer.bags(texts[part], spans[part]) for part in parts]
     targets = [ratings[part] for part in parts]
-    seconds, _ = timed(lambda: fit_regression(batches, targets, prior, 5, 0, fewest_steps=0))
+    seconds, _ = timed(
+        lambda: Learner(np.vstack(targets), prior).fit(batches, 5, 0, fewest_steps=0)
+    )
     bags = [
         vectorizer.bag_of_words.encode(model_sentences([text], [of_text], vectorizer.common_words))
         for text, of_text in zip(texts[:1_000], spans, strict=False)

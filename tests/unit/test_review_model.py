@@ -168,3 +168,22 @@ def test_capitals_and_tiny_scales_do_not_stop_learning(good, bad):
 def test_ratings_that_teach_nothing_are_refused(column, cause):
     with pytest.raises(InputError, match=cause):
         train_review_model(["fine"] * 30, {"food": column}, ReviewRecipe(vectors="bag-of-words"))
+
+
+def test_a_tuned_encoder_is_saved_and_served(tmp_path, monkeypatch):
+    monkeypatch.setattr("gistmark_models.reviews.training.FEWEST_TUNING_REVIEWS", 0)
+    texts, ratings, _ = zip(*generated_reviews(128), strict=True)
+    columns = {aspect: [row[aspect] for row in ratings] for aspect in ratings[0]}
+    train_review_model(texts, columns, ReviewRecipe()).save(tmp_path)
+    folder = ReviewFolder.open(tmp_path)
+    before, after = (
+        SentenceEncoder(folder.config.encoder, "cpu", tuning).encode(
+            ["the soup was delicious.", "the soup was stale."]
+        )
+        for tuning in (b"", folder.tuning)
+    )
+    assert after[0] @ after[1] < before[0] @ before[1]
+    [analysis] = ReviewModel(folder, "cpu").analyze(
+        ["the soup was stale. our waiter was friendly."]
+    )
+    assert analysis.ratings[0] < 30 < 70 < analysis.ratings[1]

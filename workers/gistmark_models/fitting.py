@@ -26,7 +26,7 @@ def fit(
     losses: Losses,
     row_count: int,
     schedule: Schedule,
-    checkpoint: Path,
+    checkpoint: Path | None,
     on_step: OnStep,
 ) -> None:
     """Go on from the checkpoint if there is one, to the same weights as an unbroken run."""
@@ -42,7 +42,7 @@ def fit(
         optimizer, round(len(steps) * schedule.warmup_fraction), len(steps)
     )
     state: dict[str, Any] = {"network": network, "optimizer": optimizer, "rates": rates}
-    if checkpoint.exists():
+    if checkpoint and checkpoint.exists():
         for name, saved in torch.load(checkpoint, "cpu", weights_only=True).items():
             state[name].load_state_dict(saved)
     saved_at = time.monotonic()
@@ -57,7 +57,7 @@ def fit(
         optimizer.zero_grad()
         # Saving the last step too spares a long run from failures in whatever follows it.
         is_due = time.monotonic() - saved_at >= CHECKPOINT_SECONDS
-        if is_due or (step == len(steps) and checkpoint.exists()):
+        if checkpoint and (is_due or (step == len(steps) and checkpoint.exists())):
             partial = checkpoint.with_suffix(".partial")
             torch.save({name: part.state_dict() for name, part in state.items()}, partial)
             partial.replace(checkpoint)

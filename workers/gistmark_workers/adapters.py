@@ -12,7 +12,7 @@ from gistmark_jobs.records import Failure, Kind, Outcome
 from gistmark_jobs.settings import BUILT_IN_MODELS, Settings
 from gistmark_models.errors import ModelLoadError
 from gistmark_models.results import Model, Unscored
-from gistmark_models.reviews.folder import COURSE_MODEL, is_review_model
+from gistmark_models.reviews.folder import folder_of, is_review_model
 from gistmark_models.reviews.results import ReviewAnalysis, ReviewAnalyzer
 from gistmark_models.scoring.loading import load_scorer
 from gistmark_models.scoring.results import Scorer, Scores
@@ -69,7 +69,7 @@ def load_model(name: str, settings: Settings) -> Adapter:
     if name not in settings.model_names:
         raise ModelLoadError("The worker's settings have no model of that name.")
     source = settings.models.get(
-        name, COURSE_MODEL if BUILT_IN_MODELS.get(name) == Kind.REVIEWS else name
+        name, folder_of(name) if BUILT_IN_MODELS.get(name) == Kind.REVIEWS else name
     )
     adapter: Adapter
     if isinstance(source, Path) and is_review_model(source):

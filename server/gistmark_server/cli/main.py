@@ -238,6 +238,7 @@ def train_reviews(
         Literal["both", "encoder", "bag-of-words"], Option(help="How sentences are represented.")
     ] = "both",
     encoder: Annotated[str | None, Option(metavar="NAME|DIR", help="A sentence encoder.")] = None,
+    tuning: Annotated[bool, Option(help="With 5,000 reviews or more, tune the encoder.")] = True,
     seed: Seed = 0,
     text_columns: CommentColumns = None,
     device: Device = None,
@@ -246,7 +247,9 @@ def train_reviews(
     from gistmark_models.reviews.training import ReviewRecipe
     from gistmark_server.cli import review_training
 
-    recipe = ReviewRecipe(vectors=vectors, encoder=encoder or ReviewRecipe.encoder, seed=seed)
+    recipe = ReviewRecipe(
+        vectors=vectors, encoder=encoder or ReviewRecipe.encoder, tuning=tuning, seed=seed
+    )
     review_training.train(file, out, recipe, aspects, from_tags, text_columns, device)
 
 

@@ -14,7 +14,7 @@ from gistmark_models.reviews.evaluation import (
     span_agreement,
 )
 from gistmark_models.reviews.evidence import read_marked
-from gistmark_models.reviews.folder import COURSE_MODEL, is_review_model
+from gistmark_models.reviews.folder import folder_of, is_review_model
 from gistmark_models.reviews.model import ReviewModel
 from gistmark_models.reviews.survey import read_survey
 from gistmark_models.reviews.training import ReviewRecipe, train_review_model
@@ -48,7 +48,7 @@ def train(
     seen = sorted(set(range(count)) - set(held_out))
     chosen = chosen_device(device)
     with workspace(out):
-        with progress_bar(f"Reading {len(seen):,} reviews") as show:
+        with progress_bar(f"Training on {len(seen):,} reviews") as show:
             texts = [survey.texts[row] for row in seen]
             train_review_model(texts, _rows(ratings, seen), recipe, chosen, show).save(out)
         model = ReviewModel.load(out, chosen)
@@ -75,7 +75,7 @@ def evaluate(
         check_destination(plot, file)
     settings = settings_from(device=device)
     name = model_name or settings.default_review_model
-    path = settings.models.get(name, COURSE_MODEL if name == "course" else Path(name))
+    path = settings.models.get(name, folder_of(name))
     if not is_review_model(path):
         raise CommandError(f"'{name}' is neither `course` nor the folder of a review model.")
     model = ReviewModel.load(path, settings.device)

@@ -16,8 +16,10 @@ from gistmark_models.errors import ModelLoadError
 _GRAPH_VERSION = 1  # Raise when a change to a network or its export alters the graphs.
 
 
-def exported(key: str, module: str, source: Path, cache: Path | None = None) -> Path:
-    """Return the folder OUT that `python -m module source OUT` fills."""
+def exported(
+    key: str, module: str, source: Path, cache: Path | None = None, given: bytes = b""
+) -> Path:
+    """Return the folder OUT that `python -m module source OUT < given` fills."""
     cache = cache or platformdirs.user_cache_path("gistmark")
     graphs = cache / f"{key}-{_GRAPH_VERSION}"
     if graphs.is_dir():
@@ -29,7 +31,7 @@ def exported(key: str, module: str, source: Path, cache: Path | None = None) -> 
                 partial = graphs.with_suffix(".partial")
                 shutil.rmtree(partial, ignore_errors=True)
                 partial.mkdir()
-                _export(module, source, partial)
+                _export(module, source, partial, given)
                 partial.rename(graphs)
     except OSError as error:
         raise ModelLoadError(
@@ -38,13 +40,12 @@ def exported(key: str, module: str, source: Path, cache: Path | None = None) -> 
     return graphs
 
 
-def _export(module: str, source: Path, out: Path) -> None:
+def _export(module: str, source: Path, out: Path, given: bytes) -> None:
     process = subprocess.run(
         [sys.executable, "-P", "-m", module, source, out],
-        stdin=subprocess.DEVNULL,
+        input=given,
         capture_output=True,
-        text=True,
     )
     if process.returncode:
-        cause = process.stderr.strip().rpartition("\n")[2]
+        cause = process.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise ModelLoadError(cause or f"The export ended with status {process.returncode}.")

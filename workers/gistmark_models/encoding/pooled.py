@@ -1,6 +1,6 @@
 """A pretrained encoder that gives one vector for a sequence.
 
-`python -m gistmark_models.encoding.pooled FOLDER OUT` exports it.
+`python -m gistmark_models.encoding.pooled FOLDER OUT < TUNING` exports it.
 """
 
 import sys
@@ -8,8 +8,10 @@ from pathlib import Path
 
 import torch
 import transformers
+from safetensors.torch import load
 from torch import Tensor, nn
 
+from gistmark_models.encoding.deltas import names_in, unpacked
 from gistmark_models.pretrained import quiet_transformers
 
 _MASKED = -1e4  # Finite in half precision.
@@ -35,6 +37,13 @@ class MeanPooling(nn.Module):
 
 
 class PooledEncoder(MeanPooling):
+    def __init__(self, folder: Path, attention: str = "sdpa", tuning: bytes = b"") -> None:
+        """`tuning` is a safetensors file of changes to the weights."""
+        super().__init__(folder, attention)
+        changes, weights = load(tuning) if tuning else {}, self.state_dict()
+        for name in names_in(changes):
+            weights[name] += unpacked(name, changes)
+
     def forward(self, token_ids: Tensor, mask: Tensor) -> Tensor:
         return self.pool(self.transformer.get_input_embeddings()(token_ids), mask)
 
@@ -49,5 +58,5 @@ def export_graph(module: nn.Module, inputs: tuple[Tensor, ...], axes: int, path:
 
 if __name__ == "__main__":
     example = torch.zeros(2, 16, dtype=torch.int64), torch.ones(2, 16)
-    encoder = PooledEncoder(Path(sys.argv[1]), EXPORT_ATTENTION)
+    encoder = PooledEncoder(Path(sys.argv[1]), EXPORT_ATTENTION, sys.stdin.buffer.read())
     export_graph(encoder, example, 2, Path(sys.argv[2], "encoder.onnx"))

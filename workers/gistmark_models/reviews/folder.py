@@ -1,4 +1,4 @@
-"""A review model's folder: `config.json`, `vocabulary.json` and `model.safetensors`."""
+"""The files of a review model's folder."""
 
 import hashlib
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ from gistmark_models.results import Scale
 COURSE_MODEL = Path(__file__).parent / "course"
 
 _FILES = ("config.json", "vocabulary.json", "model.safetensors")
+_TUNING_FILE = "encoder.safetensors"
 
 
 class Aspect(BaseModel, frozen=True):
@@ -32,6 +33,7 @@ class ReviewConfig(BaseModel, frozen=True):
     language: str
     encoder: Pretrained | None
     encoder_spread: float
+    is_tuned: bool
     aspects: dict[str, Aspect]
 
 
@@ -47,6 +49,8 @@ class ReviewFolder:
     weights: NDArray[np.float32]
     idf: NDArray[np.float32]
     centre: NDArray[np.float32]
+    tuning: bytes
+    """The change to the encoder, if it was tuned."""
     revision: str = ""
 
     def save(self, path: Path) -> None:
@@ -58,21 +62,31 @@ class ReviewFolder:
         )
         for name, content in zip(_FILES, contents, strict=True):
             (path / name).write_bytes(content)
+        if self.tuning:
+            (path / _TUNING_FILE).write_bytes(self.tuning)
 
     @classmethod
     def open(cls, path: Path) -> "ReviewFolder":
         try:
             config, vocabulary, tensors = ((path / name).read_bytes() for name in _FILES)
+            parsed = ReviewConfig.model_validate_json(config)
+            tuning = (path / _TUNING_FILE).read_bytes() if parsed.is_tuned else b""
             return cls(
-                config=ReviewConfig.model_validate_json(config),
+                config=parsed,
+                tuning=tuning,
                 vocabulary=Vocabulary.model_validate_json(vocabulary),
                 **load(tensors),
-                revision=hashlib.sha256(config + vocabulary + tensors).hexdigest()[:12],
+                revision=hashlib.sha256(config + vocabulary + tensors + tuning).hexdigest()[:12],
             )
         except OSError as error:
             raise ModelLoadError(f"Cannot read {error.filename}: {error.strerror}.") from error
         except (ValidationError, SafetensorError, TypeError) as error:
             raise ModelLoadError(f"{path} is damaged, or is from a later version.") from error
+
+
+def folder_of(name: str) -> Path:
+    """Return the folder of the built-in model of that name, or else the name as a path."""
+    return COURSE_MODEL if name == COURSE_MODEL.name else Path(name)
 
 
 def is_review_model(path: Path) -> bool:

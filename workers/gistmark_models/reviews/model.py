@@ -38,7 +38,9 @@ class ReviewModel:
         self._vectorizer = Vectorizer(
             common_words=frozenset(folder.vocabulary.common_words),
             bag_of_words=BagOfWords(folder.vocabulary.terms, folder.idf),
-            encoder=SentenceEncoder(config.encoder, device) if config.encoder else None,
+            encoder=SentenceEncoder(config.encoder, device, folder.tuning)
+            if config.encoder
+            else None,
             centre=folder.centre,
             spread=config.encoder_spread,
         )

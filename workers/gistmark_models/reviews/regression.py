@@ -14,8 +14,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
-from gistmark_models.schedule import OnStep
-
 Matrix = NDArray[np.floating[Any]]
 
 DENSE_STEP = np.float32(0.3 / 127)
@@ -33,7 +31,6 @@ class Bags:
         self.starts = np.cumsum([0, *lengths[:-1]])
         self.owners = np.repeat(np.arange(len(lengths)), lengths)
         self._words, self._dense = words, dense
-        self.width = words.shape[1] + dense.shape[1] + 1
 
     def times(self, weights: Matrix) -> Matrix:
         """`weights` has a row for each term, then for each dense column, then for the bias."""
@@ -68,52 +65,55 @@ class Regression:
         return logits, expit(scores)
 
 
-def fit_regression(
-    batches: Sequence[Bags],
-    ratings: Sequence[Matrix],
-    attention_prior: Matrix,
-    epochs: int,
-    seed: int,
-    on_step: OnStep = lambda done, total: None,
-    fewest_steps: int = _FEWEST_STEPS,
-) -> Regression:
-    """Fit by Adam, to ratings from 0 to 1 that are NaN where missing.
+class Learner:
+    """Fits by Adam, to ratings from 0 to 1 that are NaN where missing.
 
     Ratings correlate, so plain attention drifts to whichever sentence is most emotional. Here the
     same attention must also predict what each rating has beyond the others, which only sentences
     about that aspect can tell.
     """
-    aspects = attention_prior.shape[1]
-    targets, known, low, span = _targets(np.vstack(ratings))
-    ends = np.cumsum([len(batch) for batch in ratings])[:-1]
-    parts = list(zip(batches, np.split(targets, ends), np.split(known, ends), strict=True))
-    # These make a score of 0 the mean, and a small step in it one standard unit.
-    gain, offset = 4 / span, np.log(-low / (low + span))
 
-    prior = np.zeros((batches[0].width, 3 * aspects), np.float32)
-    prior[:, :aspects] = attention_prior
-    weights, adam = prior.copy(), _Adam(prior)
-    rng = np.random.default_rng(seed)
-    epochs = max(epochs, math.ceil(fewest_steps / len(parts)))
-    order = np.concatenate([rng.permutation(len(parts)) for _ in range(epochs)])
-    for step, index in enumerate(order):
-        bags, target, is_known = parts[index]
-        logits, scores = np.hsplit(bags.times(weights), [aspects])
+    def __init__(self, ratings: Matrix, attention_prior: Matrix) -> None:
+        self._aspects = ratings.shape[1]
+        self._targets, self._known, self._low, self._span = _targets(ratings)
+        # These make a score of 0 the mean, and a small step in it one standard unit.
+        self._gain, self._offset = 4 / self._span, np.log(-self._low / (self._low + self._span))
+        self._prior = np.zeros((len(attention_prior), 3 * self._aspects), np.float32)
+        self._prior[:, : self._aspects] = attention_prior
+        self.weights = self._prior.copy()
+        self._adam = _Adam(self._prior)
+
+    def fit(
+        self, batches: Sequence[Bags], epochs: int, seed: int, fewest_steps: int = _FEWEST_STEPS
+    ) -> Regression:
+        """The batches hold the rated reviews in order, from the first."""
+        starts = np.cumsum([0, *(len(bags.starts) for bags in batches)])
+        rng = np.random.default_rng(seed)
+        epochs = max(epochs, math.ceil(fewest_steps / len(batches)))
+        order = np.concatenate([rng.permutation(len(batches)) for _ in range(epochs)])
+        for step, index in enumerate(order):
+            rows = slice(starts[index], starts[index + 1])
+            self.step(batches[index], rows, _LEARNING_RATE * (1 - step / len(order)))
+        weights = self.weights.copy()
+        weights[:, self._aspects :] *= self._gain
+        weights[-1, self._aspects :] += self._offset
+        return Regression(weights[:, : 2 * self._aspects])
+
+    def step(self, bags: Bags, rows: slice | list[int], rate: float) -> Matrix:
+        """Learn from these reviews, and return the loss's slope at each sentence's outputs."""
+        target, is_known = self._targets[rows], self._known[rows]
+        logits, scores = np.hsplit(bags.times(self.weights), [self._aspects])
         attention = np.tile(bags.softmax(logits), 2)
-        unit = expit(scores * gain + offset)
-        sentence_ratings = low + span * unit
+        unit = expit(scores * self._gain + self._offset)
+        sentence_ratings = self._low + self._span * unit
         predicted = bags.sum(attention * sentence_ratings)
         pull = attention * ((predicted - target) * is_known / len(target))[bags.owners]
         plain, residual = np.hsplit(pull * (sentence_ratings - predicted[bags.owners]), 2)
-        by_logit = plain + _RESIDUAL_WEIGHT * residual
-        gradient = bags.transposed_times(np.hstack([by_logit, pull * 4 * unit * (1 - unit)]))
-        gradient[:-1] += (weights - prior)[:-1] * (_PENALTY / len(targets))
-        weights -= adam.step(gradient, _LEARNING_RATE * (1 - step / len(order)))
-        on_step(step + 1, len(order))
-
-    weights[:, aspects:] *= gain
-    weights[-1, aspects:] += offset
-    return Regression(weights[:, : 2 * aspects])
+        slopes = np.hstack([plain + _RESIDUAL_WEIGHT * residual, pull * 4 * unit * (1 - unit)])
+        gradient = bags.transposed_times(slopes)
+        gradient[:-1] += (self.weights - self._prior)[:-1] * (_PENALTY / len(self._targets))
+        self.weights -= self._adam.step(gradient, rate)
+        return slopes
 
 
 def _targets(ratings: Matrix) -> tuple[Matrix, NDArray[np.bool_], Matrix, Matrix]:

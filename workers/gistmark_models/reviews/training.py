@@ -16,7 +16,7 @@ from gistmark_models.reviews.anonymity import common_words
 from gistmark_models.reviews.bag_of_words import BagOfWords
 from gistmark_models.reviews.folder import Aspect, ReviewConfig, ReviewFolder, Vocabulary
 from gistmark_models.reviews.language import main_language
-from gistmark_models.reviews.regression import Bags, Matrix, fit_regression
+from gistmark_models.reviews.regression import Bags, Learner, Matrix
 from gistmark_models.reviews.splitting import sentence_spans
 from gistmark_models.reviews.vectors import Vectorizer, model_sentences
 from gistmark_models.schedule import OnStep
@@ -28,12 +28,15 @@ _FEWEST_RATINGS = 20
 _VOCABULARY_REVIEWS = 40_000
 _SAMPLE_SIZE = 2_000
 _NAME_PRIOR = 0.25
+FEWEST_TUNING_REVIEWS = 5_000
+_MOST_TUNING_CHARACTERS = 7_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReviewRecipe:
     vectors: Literal["both", "encoder", "bag-of-words"] = "both"
     encoder: str = "intfloat/e5-small-v2"
+    tuning: bool = True
     epochs: int = 6
     seed: int = 0
 
@@ -45,7 +48,7 @@ def train_review_model(
     device: Device = "cpu",
     on_step: OnStep = lambda done, total: None,
 ) -> ReviewFolder:
-    """`ratings` has a column for each aspect. `on_step` follows the reading of the reviews."""
+    """`ratings` has a column for each aspect. `on_step` counts reviews tuned on, then read."""
     values = np.array(list(ratings.values()), np.float64).T
     rows = [
         i for i in np.flatnonzero(~np.isnan(values).all(axis=1)).tolist() if WORD.search(texts[i])
@@ -61,17 +64,33 @@ def train_review_model(
     if not (encoder or vectorizer.bag_of_words.terms):
         raise InputError("No word recurs in the reviews. Bag-of-words needs spaces between words.")
 
+    low = np.nanmin(values, axis=0)
+    unit = (values - low) / (np.nanmax(values, axis=0) - low)
+    tuning, tuned_on = b"", 0
+    if pretrained and encoder and recipe.tuning and len(texts) >= FEWEST_TUNING_REVIEWS:
+        from gistmark_models.reviews.tuning import tune_encoder
+
+        tuned_on = int(np.searchsorted(np.cumsum(list(map(len, texts))), _MOST_TUNING_CHARACTERS))
+        tuning = tune_encoder(
+            texts[:tuned_on],
+            unit,
+            vectorizer,
+            encoder,
+            prior,
+            recipe.seed,
+            device,
+            lambda done, total: on_step(tuned_on * done // total, tuned_on + len(texts)),
+        )
+        encoder = SentenceEncoder(pretrained, device, tuning)
+        vectorizer, prior = fit_vectorizer(texts, language, list(ratings), encoder, with_terms)
+
     parts = np.array_split(np.arange(len(texts)), max(1, len(texts) // REVIEWS_PER_STEP))
     batches: list[Bags] = []
     for part in parts:
         chunk = texts[part[0] : part[-1] + 1]
         batches.append(vectorizer.bags(chunk, [sentence_spans(text) for text in chunk]))
-        on_step(int(part[-1]) + 1, len(texts))
-    low = np.nanmin(values, axis=0)
-    unit = (values - low) / (np.nanmax(values, axis=0) - low)
-    regression = fit_regression(
-        batches, [unit[p] for p in parts], prior, recipe.epochs, recipe.seed
-    )
+        on_step(tuned_on + int(part[-1]) + 1, tuned_on + len(texts))
+    regression = Learner(unit, prior).fit(batches, recipe.epochs, recipe.seed)
 
     logits = np.vstack([regression.sentences(bags)[0] for bags in batches[:100]])
     aspects = {
@@ -83,6 +102,7 @@ def train_review_model(
             language=language,
             encoder=pretrained,
             encoder_spread=vectorizer.spread,
+            is_tuned=bool(tuning),
             aspects=aspects,
         ),
         vocabulary=Vocabulary(
@@ -91,6 +111,7 @@ def train_review_model(
         weights=regression.weights.astype(np.float32),
         idf=vectorizer.bag_of_words.idf,
         centre=vectorizer.centre,
+        tuning=tuning,
     )
 
 

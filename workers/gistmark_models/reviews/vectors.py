@@ -24,10 +24,15 @@ class Vectorizer:
 
     def bags(self, texts: Sequence[str], spans: Sequence[Sequence[Span]]) -> Bags:
         sentences = model_sentences(texts, spans, self.common_words)
-        dense = np.zeros((len(sentences), 0), np.int8)
-        if self.encoder:
-            steps = (self.encoder.encode(sentences) - self.centre) / (self.spread * DENSE_STEP)
-            dense = steps.round().clip(-127, 127).astype(np.int8)
+        no_vectors = np.zeros((len(sentences), 0), np.float32)
+        vectors = self.encoder.encode(sentences) if self.encoder else no_vectors
+        return self.bags_of(sentences, spans, vectors)
+
+    def bags_of(
+        self, sentences: list[str], spans: Sequence[Sequence[Span]], vectors: NDArray[np.float32]
+    ) -> Bags:
+        steps = (vectors - self.centre) / (self.spread * DENSE_STEP)
+        dense = steps.round().clip(-127, 127).astype(np.int8)
         return Bags(list(map(len, spans)), self.bag_of_words.encode(sentences), dense)
 
 

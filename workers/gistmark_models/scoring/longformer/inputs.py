@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from gistmark_models.encoding.tokens import for_user_text
 from gistmark_models.results import Unscored
 from gistmark_models.text.normalize import WORD
 from gistmark_models.text.sentences import centralities, sentence_starts
@@ -59,10 +60,7 @@ class _Reading:
 
 class SequenceBuilder:
     def __init__(self, tokenizer: Tokenizer, max_tokens: int) -> None:
-        self._tokenizer = tokenizer
-        tokenizer.no_truncation()
-        tokenizer.no_padding()
-        tokenizer.encode_special_tokens = True  # A typed "</s>" or "<mask>" stays text.
+        self._tokenizer = for_user_text(tokenizer)
         self._start, self._separator = tokenizer.encode("").ids
         self._max_tokens = max_tokens
         self._reading = functools.lru_cache(_CACHED_READINGS)(

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from gistmark_models.batching import batches_by_width
+from gistmark_models.encoding.tokens import load_tokenizer
 from gistmark_models.scoring.tagged.overlap import LONGEST_NGRAM, ReadingIndex
 from gistmark_models.text.normalize import WORD, normalize
 
@@ -45,10 +45,7 @@ class WindowBatch:
 
 class SummaryEncoder:
     def __init__(self, encoder_folder: Path, window_tokens: int) -> None:
-        self._tokenizer = Tokenizer.from_file(str(encoder_folder / "tokenizer.json"))
-        self._tokenizer.no_truncation()
-        self._tokenizer.no_padding()
-        self._tokenizer.encode_special_tokens = True  # A typed "[SEP]" stays text.
+        self._tokenizer = load_tokenizer(encoder_folder)
         self._start, self._end = ([[id_], [_NOT_A_WORD]] for id_ in self._tokenizer.encode("").ids)
         self._window_room = window_tokens - 2
 

@@ -1,7 +1,4 @@
-"""Store a fine-tuned network as its difference from the pretrained encoder.
-
-Fine-tuning moves weights little, so 8 bits a weight hold the difference almost exactly.
-"""
+"""Store a scorer: its new layers whole, and its encoder as a difference."""
 
 from pathlib import Path
 
@@ -9,27 +6,23 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
+from gistmark_models.encoding.deltas import packed, unpacked
 from gistmark_models.errors import ModelLoadError
 from gistmark_models.pretrained import Pretrained
 from gistmark_models.scoring.tagged.folder import WEIGHTS_FILE, ScorerFolder
 from gistmark_models.scoring.tagged.network import ScorerNetwork
 
 _PRETRAINED_PREFIX = "encoder.transformer."
-_ROW_SCALES = ":row_scales"
 
 
 def save_weights(network: ScorerNetwork, pretrained: Pretrained, folder: Path) -> None:
     original = ScorerNetwork(pretrained).state_dict()
     stored = {}
     for name, trained in _trained_tensors(network).items():
-        tensor = trained.cpu()
         if name.startswith(_PRETRAINED_PREFIX):
-            tensor = tensor - original[name]
-            if tensor.ndim == 2:
-                row_scales = tensor.abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
-                stored[name + _ROW_SCALES] = row_scales
-                tensor = (tensor / row_scales).round().to(torch.int8)
-        stored[name] = tensor.contiguous()
+            stored |= packed(name, trained.cpu() - original[name])
+        else:
+            stored[name] = trained.cpu().contiguous()
     (folder / WEIGHTS_FILE).write_bytes(save(stored))
 
 
@@ -39,7 +32,7 @@ def load_network(folder: ScorerFolder, attention: str = "sdpa") -> ScorerNetwork
     try:
         stored = load_file(path)
         for name, tensor in _trained_tensors(network).items():
-            value = stored[name] * stored.get(name + _ROW_SCALES, 1.0)
+            value = unpacked(name, stored)
             tensor.copy_(tensor + value if name.startswith(_PRETRAINED_PREFIX) else value)
     except (SafetensorError, KeyError, RuntimeError) as error:
         raise ModelLoadError(f"{path} is damaged, or is for another model ({error}).") from error
