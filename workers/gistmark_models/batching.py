@@ -4,11 +4,18 @@ import math
 from collections.abc import Iterator, Sequence
 
 
+class Meter:
+    """Every encoder's input passes through here, so this is where it is counted."""
+
+    tokens = 0
+
+
 def batches_by_tokens(lengths: Sequence[int], token_budget: int) -> Iterator[list[int]]:
     """Yield indices, longest first, in batches whose padded size is within the budget.
 
     A sequence longer than the budget is a batch of its own.
     """
+    Meter.tokens += sum(lengths)
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     start = 0
     while start < len(order):

@@ -1,6 +1,7 @@
 """Choose between CPU and CUDA."""
 
 import ctypes
+import sys
 from typing import Literal
 
 from gistmark_models.errors import ModelLoadError
@@ -26,3 +27,9 @@ def _cuda_is_available() -> bool:
     import torch
 
     return torch.cuda.is_available()
+
+
+def device_memory_bytes() -> int:
+    """Return what this process holds on its GPU, without waking one that it has not used."""
+    cuda = getattr(sys.modules.get("torch"), "cuda", None)
+    return int(cuda.memory_reserved()) if cuda and cuda.is_initialized() else 0

@@ -12,6 +12,9 @@ class Unscored(enum.Enum):
     """Why a text has no result. The names are the API's reasons."""
 
     EMPTY_TEXT = "The text has no words."
+    NOT_SENTENCES = "The text is a list of words, or its words are in no order."
+    OFF_TOPIC = "The text is not about the reading."
+    READING_MISSING = "The reading has no words."
     TEXT_TOO_LONG = "The summary leaves this model no room for the reading."
     UNSUPPORTED_LANGUAGE = "The text is not in the language that the model was trained on."
 

@@ -9,13 +9,17 @@ from pathlib import Path
 from gistmark_models.errors import InputError
 
 
-@contextmanager
-def workspace(out: Path, *inputs: object) -> Iterator[Path]:
-    """Yield a folder that outlives a failure, and that only the same inputs can take up again."""
+def digest_of(*inputs: object) -> str:
     digest = hashlib.sha256()
     for part in inputs:
         digest.update(repr(part).encode())
-    folder = out / f"unfinished-{digest.hexdigest()[:12]}"
+    return digest.hexdigest()[:12]
+
+
+@contextmanager
+def workspace(out: Path, *inputs: object) -> Iterator[Path]:
+    """Yield a folder that outlives a failure, and that only the same inputs can take up again."""
+    folder = out / f"unfinished-{digest_of(*inputs)}"
     if not folder.is_dir() and out.exists():
         if any(out.glob("unfinished-*/*")):
             raise InputError(

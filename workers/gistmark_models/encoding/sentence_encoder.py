@@ -34,7 +34,7 @@ class SentenceEncoder:
             graphs = exported(key, f"{__package__}.pooled", self.folder, given=tuning)
             self._run: Run = Graph(graphs / "encoder.onnx").run
         else:
-            self._run = in_half_precision(self.folder, device, tuning)
+            self._run = in_torch(self.folder, device, tuning)
 
     def tokenize(self, sentences: Sequence[str]) -> list[list[int]]:
         return [encoding.ids for encoding in self._tokenizer.encode_batch_fast(sentences)]
@@ -50,12 +50,12 @@ class SentenceEncoder:
         return vectors[np.argsort([row for _, rows in batches for row in rows])]
 
 
-def in_half_precision(folder: Path, device: Device, tuning: bytes = b"") -> Run:
+def in_torch(folder: Path, device: Device, tuning: bytes = b"", dtype: str = "float16") -> Run:
     import torch
 
     from gistmark_models.encoding.pooled import PooledEncoder
 
-    encoder = PooledEncoder(folder, tuning=tuning).to(device, torch.float16).eval()
+    encoder = PooledEncoder(folder, tuning=tuning).to(device, getattr(torch, dtype)).eval()
 
     @torch.inference_mode()
     def run(batches: Iterable[Sequence[NDArray[Any]]]) -> list[NDArray[np.float32]]:

@@ -4,9 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 
-from gistmark_models.text.normalize import normalize
-
-LETTERS = re.compile(r"[^\W\d_]+")
+from gistmark_models.text.normalize import LETTERS, normalize
 
 _NEUTRAL = {
     word: neutral

@@ -14,8 +14,8 @@ from gistmark_models.errors import InputError
 from gistmark_models.results import Unscored
 from gistmark_models.reviews.evidence import MarkedReview
 from gistmark_models.reviews.results import LEVELS, ReviewAnalysis
-from gistmark_models.reviews.splitting import Span, sentence_spans
 from gistmark_models.text.normalize import WORD
+from gistmark_models.text.splitting import Span, sentence_spans
 
 Results = Sequence[ReviewAnalysis | Unscored]
 

@@ -7,8 +7,8 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from gistmark_models.errors import InputError
-from gistmark_models.reviews.splitting import Span
 from gistmark_models.text.files import read_text
+from gistmark_models.text.splitting import Span
 
 
 class Opinion(BaseModel):

@@ -11,11 +11,11 @@ from gistmark_models.encoding.sentence_encoder import SentenceEncoder
 from gistmark_models.results import Unscored
 from gistmark_models.reviews.bag_of_words import BagOfWords
 from gistmark_models.reviews.folder import COURSE_MODEL, ReviewFolder
-from gistmark_models.reviews.language import is_foreign
 from gistmark_models.reviews.regression import Regression
 from gistmark_models.reviews.results import ReviewAnalysis
-from gistmark_models.reviews.splitting import Span, sentence_spans
 from gistmark_models.reviews.vectors import Vectorizer
+from gistmark_models.text.language import is_foreign
+from gistmark_models.text.splitting import Span, sentence_spans
 
 _REVIEWS_AT_ONCE = 1_024
 # An aspect is discussed when the best sentence's logit and the attended sentences' distance from

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gistmark_models.results import Model, Unscored
-from gistmark_models.reviews.splitting import Span
+from gistmark_models.text.splitting import Span
 
 LEVELS = ("not at all", "a little", "moderately", "rather well", "very well")
 

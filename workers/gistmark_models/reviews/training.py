@@ -15,12 +15,12 @@ from gistmark_models.results import Scale
 from gistmark_models.reviews.anonymity import common_words
 from gistmark_models.reviews.bag_of_words import BagOfWords
 from gistmark_models.reviews.folder import Aspect, ReviewConfig, ReviewFolder, Vocabulary
-from gistmark_models.reviews.language import main_language
 from gistmark_models.reviews.regression import Bags, Learner, Matrix
-from gistmark_models.reviews.splitting import sentence_spans
 from gistmark_models.reviews.vectors import Vectorizer, model_sentences
 from gistmark_models.schedule import OnStep
+from gistmark_models.text.language import main_language
 from gistmark_models.text.normalize import WORD
+from gistmark_models.text.splitting import sentence_spans
 
 REVIEWS_PER_STEP = 256
 _FEWEST_RATINGS = 20

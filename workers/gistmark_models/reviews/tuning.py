@@ -16,9 +16,9 @@ from gistmark_models.errors import InputError
 from gistmark_models.fitting import fit, mixed_precision
 from gistmark_models.reviews.bag_of_words import BagOfWords
 from gistmark_models.reviews.regression import Learner, Matrix
-from gistmark_models.reviews.splitting import sentence_spans
 from gistmark_models.reviews.vectors import Vectorizer, model_sentences
 from gistmark_models.schedule import OnStep, Schedule
+from gistmark_models.text.splitting import sentence_spans
 
 _LAYERS = 3
 _RANK = 128
@@ -71,7 +71,7 @@ def tune_encoder(
     schedule = Schedule(epochs=1, rows_per_step=_REVIEWS_PER_STEP, warmup_fraction=0.05, seed=seed)
     groups = [{"params": list(tuned.values()), "lr": _ENCODER_RATE, "weight_decay": 0}]
     fit(network, groups, losses, len(texts), schedule, None, on_step)
-    stored = {}
+    stored: dict[str, torch.Tensor] = {}
     for name, weight in tuned.items():
         stored |= packed(name, weight.detach().cpu() - original[name], _RANK)
     return save(stored)

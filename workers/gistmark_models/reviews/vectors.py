@@ -10,7 +10,7 @@ from gistmark_models.encoding.sentence_encoder import SentenceEncoder
 from gistmark_models.reviews.anonymity import anonymous
 from gistmark_models.reviews.bag_of_words import BagOfWords
 from gistmark_models.reviews.regression import DENSE_STEP, Bags
-from gistmark_models.reviews.splitting import Span
+from gistmark_models.text.splitting import Span
 
 
 @dataclass(frozen=True, kw_only=True)

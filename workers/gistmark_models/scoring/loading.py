@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from gistmark_models.devices import resolve_device
+from gistmark_models.devices import Device, resolve_device
 from gistmark_models.errors import ModelLoadError
-from gistmark_models.scoring.results import CRITERIA, Scorer
+from gistmark_models.scoring.results import CRITERIA
+from gistmark_models.scoring.scorer import Rater, Scorer
 
 DEFAULT_SCORER = Path(__file__).parent / "default"
 
@@ -17,6 +18,10 @@ def load_scorer(
     `cache` replaces the user's cache folder, for models that are exported before they run.
     """
     chosen = resolve_device(device)
+    return Scorer(load_rater(model, chosen, cache), chosen)
+
+
+def load_rater(model: str | Path, device: Device, cache: Path | None = None) -> Rater:
     if model == "longformer":
         from gistmark_models.scoring.longformer.published import download_published
 
@@ -27,9 +32,9 @@ def load_scorer(
             raise ModelLoadError(f"There is no folder {path}.")
         folders = {criterion: path / criterion for criterion in CRITERIA}
         if not any(folder.is_dir() for folder in folders.values()):
-            from gistmark_models.scoring.tagged.scorer import TaggedScorer
+            from gistmark_models.scoring.tagged.rater import TaggedRater
 
-            return TaggedScorer.load(path, chosen, cache)
-    from gistmark_models.scoring.longformer.scorer import LongformerScorer
+            return TaggedRater.load(path, device, cache)
+    from gistmark_models.scoring.longformer.rater import LongformerRater
 
-    return LongformerScorer(folders, chosen)
+    return LongformerRater(folders, device)

@@ -13,9 +13,11 @@ class TaggedRecipe(Schedule):
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     epochs: int = 2
     rows_per_step: int = 16
-    learning_rate: float = 5e-5
+    learning_rate: float = 7e-5
     new_layer_learning_rate: float = 2e-3
     window_tokens: int = 256
+    reference_group: str | None = None
+    """What percentiles call the training summaries."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,11 +5,20 @@ import statistics
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 from matplotlib.figure import Figure
 from tabulate import tabulate
 
 from gistmark_models.scoring.dataset import GradedSummary, scales_of
-from gistmark_models.scoring.evaluation import SCORER, Evaluation
+from gistmark_models.scoring.evaluation import (
+    DRAWS,
+    GRADED_PER_DRAW,
+    LENGTH_BANDS,
+    SCORER,
+    Calibrate,
+    Evaluation,
+)
+from gistmark_models.scoring.probing import NOTABLE_GAIN, Tally
 from gistmark_models.scoring.recipe import Recipe
 from gistmark_models.scoring.results import CRITERIA
 from gistmark_models.scoring.rubric import RUBRIC_FILE, Rubric
@@ -35,8 +44,51 @@ def agreement_table(evaluation: Evaluation) -> str:
     table = tabulate(rows, ["Model", "Score", "RMSE", "R²", "Correlation"], "github", "z.3f")
     return (
         f"{len(evaluation.labels):,} summaries of readings that the model never saw. "
-        f"{evaluation.unscored_count} got no score and count as the training mean.\n\n{table}"
+        f"{np.sum(~evaluation.is_scored)} ({np.mean(~evaluation.is_scored):.1%}) got no score, and "
+        f"count as the training mean.\n\n{table}"
     )
+
+
+def length_table(evaluation: Evaluation) -> str:
+    lengths = [len(row.text.split()) for row in evaluation.rows]
+    bands, errors = np.digitize(lengths, LENGTH_BANDS), evaluation.errors()
+    ends = [f"to {end - 1}" for end in LENGTH_BANDS[1:]] + ["or more"]
+    groups = {
+        f"{start} {end}": bands == number
+        for number, (start, end) in enumerate(zip(LENGTH_BANDS, ends, strict=True), start=1)
+    } | {"all": bands > 0}
+    has_interval = ~np.isnan(evaluation.intervals[:, 0, 0])
+    is_within = evaluation.is_within_interval()
+    rows = [
+        [name, rows.sum(), *np.sqrt(np.mean(errors[rows] ** 2, axis=0))]
+        + (list(is_within[rows & has_interval].mean(axis=0)) if has_interval[rows].any() else [])
+        for name, rows in groups.items()
+        if rows.any()
+    ]
+    header = [f"{name} {what}" for what in ("RMSE", "in 80% interval") for name in CRITERIA]
+    return tabulate(rows, ["Words", "Summaries", *header], "github", ".3f")
+
+
+def calibration_line(evaluation: Evaluation, calibrate: Calibrate) -> str:
+    if (errors := evaluation.calibrated_rmse(calibrate)) is None:
+        return ""
+    each = ", ".join(f"{name} {error:.3f}" for name, error in zip(CRITERIA, errors, strict=True))
+    return (
+        f"RMSE after calibrating on {GRADED_PER_DRAW} random summaries of each reading, which are "
+        f"left out, over {DRAWS} draws: {each}, mean {errors.mean():.3f}."
+    )
+
+
+def probe_tables(tally: Tally) -> str:
+    refusals = [[name, len(each), np.mean(each)] for name, each in tally.refused.items() if each]
+    gains = [
+        [name, len(each), *np.mean(np.array(each) > NOTABLE_GAIN, axis=0)]
+        for name, each in tally.gains.items()
+        if each
+    ]
+    header = ["Padding", "Summaries", *(f"Gain over {NOTABLE_GAIN} in {name}" for name in CRITERIA)]
+    tables = (refusals, ["Text", "Summaries", "Refused"]), (gains, header)
+    return "\n\n".join(tabulate(rows, head, "github", ".1%") for rows, head in tables if rows)
 
 
 def loadings_table(rubric: Rubric) -> str:
@@ -81,7 +133,8 @@ def write_report(
     ]
     if held_out:
         _plot(held_out, "Teacher model" if labels.teacher else "Human").savefig(folder / _PLOT_FILE)
-        paragraphs += [agreement_table(held_out), f"![Predicted scores]({_PLOT_FILE})"]
+        paragraphs += [agreement_table(held_out), length_table(held_out)]
+        paragraphs += [f"![Predicted scores]({_PLOT_FILE})"]
     else:
         paragraphs.append(
             "None. `gistmark evaluate scorer` measures the recipe on unseen readings."
@@ -89,7 +142,7 @@ def write_report(
     paragraphs += [
         "## Limits",
         "Expect more error on other languages, ages and lengths than those it was trained on. "
-        "It gives a number to any text with words, even one that is not a summary.",
+        "It does not check that what a summary says is true. Do not let it decide a grade alone.",
     ]
     (folder / _CARD_FILE).write_text("\n\n".join(paragraphs) + "\n", encoding="utf-8")
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from gistmark_models.errors import ModelLoadError
 from gistmark_models.pretrained import Pretrained
 from gistmark_models.results import Scale
+from gistmark_models.scoring.norms import Norms
 
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
@@ -20,6 +21,7 @@ class ScorerConfig(BaseModel, frozen=True):
     encoder: Pretrained
     window_tokens: int = Field(gt=2)
     scales: dict[str, Scale]
+    norms: Norms
 
 
 @dataclass(frozen=True)

@@ -10,18 +10,20 @@ from numpy.typing import NDArray
 
 from gistmark_models.batching import batches_by_width
 from gistmark_models.encoding.tokens import load_tokenizer
-from gistmark_models.scoring.tagged.overlap import LONGEST_NGRAM, ReadingIndex
-from gistmark_models.text.normalize import WORD, normalize
+from gistmark_models.scoring.analysis.overlap import LONGEST_NGRAM
+from gistmark_models.scoring.analysis.summary import Analysis
+from gistmark_models.scoring.tagged.features import features
 
 _NOT_A_WORD = LONGEST_NGRAM + 1
 COPY_TAGS = _NOT_A_WORD + 1
+"""A token's tag is its copy length, plus this if its word has a capital."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class EncodedSummary:
     windows: list[NDArray[np.int64]]
-    """Each has two rows: token ids and copy tags. Together they hold the whole summary."""
-    counts: NDArray[np.float32]
+    """Each has two rows: token ids and tags. Together they hold the whole summary."""
+    features: NDArray[np.float32]
 
     @property
     def token_count(self) -> int:
@@ -31,7 +33,7 @@ class EncodedSummary:
 @dataclass(frozen=True, kw_only=True)
 class WindowBatch:
     token_ids: NDArray[np.int64]
-    copy_tags: NDArray[np.int64]
+    tags: NDArray[np.int64]
     mask: NDArray[np.float32]
     owners: NDArray[np.int64]
     """For each window, the index of its summary."""
@@ -40,7 +42,7 @@ class WindowBatch:
 
     @property
     def encoder_inputs(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float32]]:
-        return self.token_ids, self.copy_tags, self.mask
+        return self.token_ids, self.tags, self.mask
 
 
 class SummaryEncoder:
@@ -52,22 +54,18 @@ class SummaryEncoder:
     def vocabulary(self) -> dict[str, int]:
         return self._tokenizer.get_vocab()
 
-    def encode(self, summary: str, reading: ReadingIndex) -> EncodedSummary | None:
-        """Return None for a summary with no words."""
-        text = normalize(summary)
-        words = list(WORD.finditer(text))
-        encoding = self._tokenizer.encode(text, add_special_tokens=False)
-        if not words or not encoding.ids:
-            return None
-        copy_lengths, counts = reading.compare([word[0] for word in words])
-        tag_at = np.full(len(text) + 1, _NOT_A_WORD)
-        for word, copy_length in zip(words, copy_lengths.tolist(), strict=True):
-            tag_at[word.start() : word.end()] = copy_length
+    def encode(self, analysis: Analysis) -> EncodedSummary:
+        counted = analysis.counted
+        encoding = self._tokenizer.encode(counted.text, add_special_tokens=False)
+        copy_lengths = analysis.reading.index.copy_lengths(counted.words)
+        tag_at = np.full(len(counted.text) + 1, _NOT_A_WORD)
+        for start, end, length in zip(counted.starts, counted.ends, copy_lengths, strict=True):
+            tag_at[start:end] = length + COPY_TAGS * counted.text[start].isupper()
         last_characters = [end - 1 for _, end in encoding.offsets]
         tokens = np.array([encoding.ids, tag_at[last_characters]], np.int64)
-        parts = np.array_split(tokens, math.ceil(tokens.shape[1] / self._window_room), axis=1)
+        parts = np.array_split(tokens, math.ceil(tokens.shape[1] / self._window_room) or 1, axis=1)
         windows = [np.hstack([self._start, part, self._end]) for part in parts]
-        return EncodedSummary(windows=windows, counts=counts)
+        return EncodedSummary(windows=windows, features=features(analysis, copy_lengths))
 
 
 def window_batches(
@@ -90,7 +88,7 @@ def _pad(
     shares = [window.shape[1] / summaries[owner].token_count for owner, window in windows]
     return WindowBatch(
         token_ids=tokens[0],
-        copy_tags=tokens[1],
+        tags=tokens[1],
         mask=mask,
         owners=np.array([owner for owner, _ in windows]),
         shares=np.array(shares, np.float32),

@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from gistmark_models.scoring.tagged.inputs import EncodedSummary
-from gistmark_models.scoring.tagged.overlap import LONGEST_NGRAM
+from gistmark_models.scoring.analysis.overlap import LONGEST_NGRAM
+from gistmark_models.scoring.tagged.inputs import COPY_TAGS, EncodedSummary
 
 _SWAPPED_SUMMARIES = 0.8
 _COMMON_RATE = 0.01
@@ -40,6 +40,7 @@ class TopicSwap:
         stand_ins = rng.permutation(self._stand_ins)
         windows = [window.copy() for window in summary.windows]
         for token_ids, tags in windows:
-            topical = (tags >= 1) & (tags <= LONGEST_NGRAM) & ~self._is_common[token_ids]
+            lengths = tags % COPY_TAGS
+            topical = (lengths >= 1) & (lengths <= LONGEST_NGRAM) & ~self._is_common[token_ids]
             token_ids[topical] = stand_ins[token_ids[topical] % len(stand_ins)]
         return dataclasses.replace(summary, windows=windows)

@@ -17,7 +17,7 @@ _PRETRAINED_PREFIX = "encoder.transformer."
 
 def save_weights(network: ScorerNetwork, pretrained: Pretrained, folder: Path) -> None:
     original = ScorerNetwork(pretrained).state_dict()
-    stored = {}
+    stored: dict[str, torch.Tensor] = {}
     for name, trained in _trained_tensors(network).items():
         if name.startswith(_PRETRAINED_PREFIX):
             stored |= packed(name, trained.cpu() - original[name])

@@ -13,6 +13,6 @@ class Runtime(Protocol):
     token_budget: int
 
     def predict(
-        self, batches: Iterable[WindowBatch], counts: NDArray[np.float32]
+        self, batches: Iterable[WindowBatch], features: NDArray[np.float32]
     ) -> NDArray[np.float32]:
-        """Return a row of scores for each row of counts."""
+        """Return a row of scores for each row of features."""

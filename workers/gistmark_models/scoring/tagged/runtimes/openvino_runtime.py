@@ -26,11 +26,11 @@ class OpenVinoRuntime:
         self._head = Graph(graphs / "head.onnx", reduced_precision=False)
 
     def predict(
-        self, batches: Iterable[WindowBatch], counts: NDArray[np.float32]
+        self, batches: Iterable[WindowBatch], features: NDArray[np.float32]
     ) -> NDArray[np.float32]:
         batches = list(batches)
         outputs = self._encoder.run(batch.encoder_inputs for batch in batches)
-        pooled = np.zeros((len(counts), outputs[0].shape[1]), np.float32)
+        pooled = np.zeros((len(features), outputs[0].shape[1]), np.float32)
         for batch, states in zip(batches, outputs, strict=True):
             np.add.at(pooled, batch.owners, states * batch.shares[:, None])
-        return self._head.run([(pooled, counts)])[0]
+        return self._head.run([(pooled, features)])[0]

@@ -23,8 +23,10 @@ class TorchRuntime:
 
     @torch.inference_mode()
     def predict(
-        self, batches: Iterable[WindowBatch], counts: NDArray[np.float32]
+        self, batches: Iterable[WindowBatch], features: NDArray[np.float32]
     ) -> NDArray[np.float32]:
-        pooled = self._network.pool(batches, len(counts))
-        scores: torch.Tensor = self._network.head(pooled, torch.from_numpy(counts).to(self._device))
+        pooled = self._network.pool(batches, len(features))
+        scores: torch.Tensor = self._network.head(
+            pooled, torch.from_numpy(features).to(self._device)
+        )
         return scores.cpu().numpy()

@@ -1,7 +1,7 @@
 """Score with a Content and a Wording Longformer."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import torch
@@ -9,18 +9,23 @@ import torch
 from gistmark_models.batching import batches_by_tokens
 from gistmark_models.devices import Device
 from gistmark_models.results import Scale, Unscored
+from gistmark_models.scoring.analysis.summary import Analysis
 from gistmark_models.scoring.longformer import checkpoints
 from gistmark_models.scoring.longformer.forward import predict
 from gistmark_models.scoring.longformer.inputs import SequenceBuilder, TokenSequence
 from gistmark_models.scoring.results import CRITERIA, Scores
+from gistmark_models.text.clean import undisguised
+from gistmark_models.text.markup import without_markup
 
 # One long sequence already keeps a CPU busy.
 _TOKEN_BUDGETS = {"cpu": 1, "cuda": 65_536}
 _SUMMARIES_AT_ONCE = 512
 
 
-class LongformerScorer:
+class LongformerRater:
     """Use it from one thread at a time."""
+
+    norms = None
 
     def __init__(self, folders: Mapping[str, Path], device: Device) -> None:
         """`folders` has a checkpoint for each criterion."""
@@ -32,6 +37,10 @@ class LongformerScorer:
             for criterion, checkpoint in zip(CRITERIA, self._checkpoints, strict=True)
             if checkpoint.scale
         }
+
+    def rate(self, analyses: Sequence[Analysis]) -> list[Scores | Unscored]:
+        """Plain text goes in whole, so that it gets the published scores."""
+        return self.score((undisguised(a.text), without_markup(a.reading.typed)) for a in analyses)
 
     def score(self, pairs: Iterable[tuple[str, str]]) -> list[Scores | Unscored]:
         remaining = iter(pairs)

@@ -1,4 +1,4 @@
-"""Tell when a review is in another language than the model's."""
+"""Tell when a text is in another language than the model's."""
 
 import functools
 from collections import Counter
@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from gistmark_models.reviews.anonymity import LETTERS
+from gistmark_models.text.normalize import LETTERS
 
 _KNOWN_SHARE = 0.6
 _SAMPLE_CHARACTERS = 1_000

@@ -1,4 +1,4 @@
-"""Cut a review into sentences, however it was typed."""
+"""Cut a text into sentences, however it was typed."""
 
 import re
 from collections.abc import Iterator
@@ -30,11 +30,10 @@ _WEAK_BOUNDARIES = [
         r"\s",
     )
 ]
-_LONGEST_CHARACTERS = 200
 _SHORTEST_PART = 30
 
 
-def sentence_spans(text: str) -> list[Span]:
+def sentence_spans(text: str, longest: int = 200) -> list[Span]:
     """Return `[start, end)` offsets in code points, without bullets and outer space."""
     ends = [
         mark.end()
@@ -45,7 +44,7 @@ def sentence_spans(text: str) -> list[Span]:
     for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
         if bullet := _BULLET.match(text, start, end):
             start = bullet.end()
-        for first, last in _short_enough(text, start, end):
+        for first, last in _short_enough(text, start, end, longest):
             part = text[first:last]
             if WORD.search(part):
                 last -= len(part) - len(part.rstrip().rstrip("\u2022 "))
@@ -53,13 +52,13 @@ def sentence_spans(text: str) -> list[Span]:
     return spans
 
 
-def _short_enough(text: str, start: int, end: int) -> Iterator[Span]:
-    while end - start > _LONGEST_CHARACTERS:
+def _short_enough(text: str, start: int, end: int, longest: int) -> Iterator[Span]:
+    while end - start > longest:
         earliest, latest = (
             start + _SHORTEST_PART,
-            min(start + _LONGEST_CHARACTERS, end - _SHORTEST_PART),
+            min(start + longest, end - _SHORTEST_PART),
         )
-        middle = min((start + end) // 2, start + _LONGEST_CHARACTERS // 2)
+        middle = min((start + end) // 2, start + longest // 2)
         cuts = (
             [m.end() for m in weak.finditer(text, earliest, latest)] for weak in _WEAK_BOUNDARIES
         )

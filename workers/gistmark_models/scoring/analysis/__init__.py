@@ -1,0 +1,1 @@
+"""What can be said of a summary and its reading before any scorer sees them."""

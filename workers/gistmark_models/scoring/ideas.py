@@ -1,0 +1,80 @@
+"""A reading's key ideas, and which of a summary's sentences cover them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gistmark_models.scoring.analysis.lexicon import Lexicon
+from gistmark_models.scoring.analysis.reading import Encode, Reading, Vectors
+from gistmark_models.scoring.analysis.salience import key_sentences
+from gistmark_models.scoring.analysis.summary import Analysis
+from gistmark_models.text.clean import CleanText
+from gistmark_models.text.normalize import normalize
+
+# Every sentence about a reading is near all the others, so most of what they share is taken off.
+_TOPIC_SHARE = 0.8
+_WHOLE_SENTENCE_WEIGHT = 0.5
+_RIVAL_WEIGHT = 0.5
+# A longer reading has more ideas that are nearly the same, so a match must be closer.
+_READING_SENTENCES, _LEAST_CLOSENESS = (20, 100), (0.36, 0.55)
+_LIKELY_PLACES = 20
+
+
+class Ideas:
+    """The teacher's ideas, or else chosen sentences of the reading."""
+
+    def __init__(
+        self,
+        reading: Reading,
+        encode: Encode,
+        lexicon: Lexicon,
+        question: str,
+        given: Sequence[str],
+    ) -> None:
+        if given:
+            self.texts, vectors = list(given), encode([CleanText(idea).text for idea in given])
+        else:
+            asked = encode([normalize(question)])[0] if question.strip() else None
+            rows = key_sentences(reading.vectors, reading.salience, asked)
+            self.texts, vectors = [reading.sentence_text(r) for r in rows], reading.vectors[rows]
+        self._lexicon = lexicon
+        size = len(reading.vectors)
+        self._least_closeness = np.interp(size, _READING_SENTENCES, _LEAST_CLOSENESS)
+        self._topic = _TOPIC_SHARE * reading.vectors.mean(axis=0)
+        self._directions = self._apart_from_topic(vectors)
+        self._reading_directions = self._apart_from_topic(reading.vectors)
+        self._terms = lexicon.terms([CleanText(text).words for text in self.texts], reading)
+        if given:
+            rows = self._places_in(reading)
+        self.paragraphs = [reading.paragraph_at(reading.sentence_span(row)[0]) for row in rows]
+
+    def covering(self, analysis: Analysis) -> list[int | None]:
+        """Return, for each idea, the row of the sentence that covers it best."""
+        if not analysis.sentences:
+            return [None] * len(self.texts)
+        clean = analysis.clean
+        sentences = [clean.words[clean.words_in(span)] for span in analysis.sentences]
+        return [
+            int(column.argmax()) if column.max() >= self._least_closeness else None
+            for column in self._closeness(sentences, analysis.vectors).T
+        ]
+
+    def _places_in(self, reading: Reading) -> list[int]:
+        nearness = self._reading_directions @ self._directions.T
+        rows = np.unique(np.argsort(-nearness, axis=0)[:_LIKELY_PLACES])
+        sentences = [CleanText(reading.sentence_text(row)).words for row in rows]
+        return [int(rows[n]) for n in self._closeness(sentences, reading.vectors[rows]).argmax(0)]
+
+    def _closeness(self, sentences: Sequence[Sequence[str]], vectors: Vectors) -> Vectors:
+        directions = self._apart_from_topic(vectors)
+        nearness = directions @ self._directions.T
+        # A sentence that is nearer to another part of the reading is likely to be about that.
+        rival = (directions @ self._reading_directions.T).max(axis=1, keepdims=True)
+        closeness = self._lexicon.shares_said(self._terms, sentences)
+        closeness += _WHOLE_SENTENCE_WEIGHT * nearness - _RIVAL_WEIGHT * (rival - nearness).clip(0)
+        return closeness
+
+    def _apart_from_topic(self, vectors: Vectors) -> Vectors:
+        rest: Vectors = vectors - self._topic
+        rest /= np.linalg.norm(rest, axis=1, keepdims=True)
+        return rest
