@@ -5,7 +5,7 @@ PROTOS_OUT ?= clients/python
 
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: setup demo test lint bench protos
+.PHONY: setup demo test soak lint bench protos
 
 setup: $(INSTALLED)
 
@@ -19,6 +19,9 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest
+
+soak: $(INSTALLED)
+	SOAK_ITEMS=50000 $(BIN)/pytest tests/faults/test_soak.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

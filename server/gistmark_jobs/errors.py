@@ -14,3 +14,7 @@ class Refusal(Exception):
 
 class StartupError(Exception):
     """The stack cannot start or go on. The message tells an operator why."""
+
+
+def request_id_reused() -> Refusal:
+    return Refusal(Reason.REQUEST_ID_REUSED, "That request_id was used for different content.")

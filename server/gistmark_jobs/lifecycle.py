@@ -1,76 +1,77 @@
 """Store outcomes, and end jobs."""
 
-import time
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, bindparam, insert, update
 
 from gistmark.errors import Reason
-from gistmark_jobs import queries, readings
-from gistmark_jobs.records import Ending, Failure, Job, Outcome, failure_columns, outcome_label
-from gistmark_jobs.schema import items, jobs
-
-ItemKey = tuple[int, int]
-"""A job's key and a position in it."""
+from gistmark_jobs import queries
+from gistmark_jobs.database import now
+from gistmark_jobs.records import (
+    Ending,
+    Failure,
+    ItemKey,
+    Job,
+    Outcome,
+    Ref,
+    failure_columns,
+    outcome_label,
+)
+from gistmark_jobs.schema import jobs, outcomes
 
 _CANCELLED = Failure(Reason.JOB_CANCELLED, "The job was cancelled.")
 
-UPDATE_ITEM = update(items).where(
-    items.c.job_key == bindparam("job"), items.c.position == bindparam("at")
-)
+_IS_AMONG = jobs.c.key.in_(bindparam("keys", expanding=True))
+_ADD_OUTCOMES = insert(outcomes)
 _ADD_COUNTS = (
     update(jobs)
-    .where(jobs.c.key == bindparam("job"))
+    .where(_IS_AMONG)
     .values(
         succeeded_count=jobs.c.succeeded_count + bindparam("succeeded"),
         failed_count=jobs.c.failed_count + bindparam("failed"),
     )
 )
-
-
-def items_of_batch(connection: Connection, batch_id: int) -> list[ItemKey]:
-    """Items of jobs that were stopped or deleted meanwhile are no longer among them."""
-    query = select(items.c.job_key, items.c.position).where(items.c.batch_id == batch_id)
-    return [(job_key, position) for job_key, position in connection.execute(query)]
+_END_COMPLETED = update(jobs).where(
+    _IS_AMONG,
+    jobs.c.ending.is_(None),
+    jobs.c.succeeded_count + jobs.c.failed_count == jobs.c.item_count,
+)
 
 
 def store_outcomes(
-    connection: Connection, outcomes: Mapping[ItemKey, Outcome], model_revision: str
+    connection: Connection, new: Mapping[ItemKey, Outcome], model_revision: str
 ) -> Counter[str]:
-    """Store outcomes of items in flight, and return how many there were of each kind."""
-    if not outcomes:
+    """Store outcomes of items that have none, and return how many there were of each kind."""
+    if not new:
         return Counter()
     rows = []
-    counts: dict[int, dict[str, int]] = {}
-    for (job_key, position), outcome in outcomes.items():
+    counts: dict[int, list[int]] = {}
+    for (job_key, position), outcome in new.items():
         failure = outcome if isinstance(outcome, Failure) else None
         rows.append(
             {
-                "job": job_key,
-                "at": position,
-                "batch_id": None,
+                "job_key": job_key,
+                "position": position,
                 "model_revision": model_revision,
                 "result": None if failure else outcome,
                 **failure_columns(failure),
             }
         )
-        job_counts = counts.setdefault(job_key, {"job": job_key, "succeeded": 0, "failed": 0})
-        job_counts["failed" if failure else "succeeded"] += 1
-    connection.execute(UPDATE_ITEM, rows)
-    connection.execute(_ADD_COUNTS, list(counts.values()))
-    end_completed(connection, list(counts))
-    return Counter(map(outcome_label, outcomes.values()))
+        counts.setdefault(job_key, [0, 0])[failure is not None] += 1
+    connection.execute(_ADD_OUTCOMES, rows)
+    alike: dict[tuple[int, ...], list[int]] = {}
+    for job_key, of_job in counts.items():
+        alike.setdefault(tuple(of_job), []).append(job_key)
+    for (succeeded, failed), job_keys in alike.items():
+        add_counts(connection, job_keys, succeeded, failed)
+    ending = {"ending": Ending.SUCCEEDED, "ended_at": now(connection)}
+    connection.execute(_END_COMPLETED, {"keys": list(counts), **ending})
+    return Counter(map(outcome_label, new.values()))
 
 
-def end_completed(connection: Connection, job_keys: Collection[int]) -> None:
-    connection.execute(
-        update(jobs).where(
-            jobs.c.key.in_(job_keys),
-            jobs.c.succeeded_count + jobs.c.failed_count == jobs.c.item_count,
-        ),
-        {"ending": Ending.SUCCEEDED, "ended_at": time.time()},
-    )
+def add_counts(connection: Connection, job_keys: list[int], succeeded: int, failed: int) -> None:
+    connection.execute(_ADD_COUNTS, {"keys": job_keys, "succeeded": succeeded, "failed": failed})
 
 
 def stop_jobs(
@@ -78,26 +79,22 @@ def stop_jobs(
 ) -> Counter[str]:
     """End jobs early, and count the items that are left without a result."""
     stopped = connection.execute(
-        update(jobs).where(jobs.c.key.in_(job_keys), jobs.c.ended_at.is_(None)).returning(jobs),
-        {"ending": ending, "ended_at": time.time(), **failure_columns(failure)},
+        update(jobs).where(_IS_AMONG, jobs.c.ending.is_(None)).returning(jobs),
+        {
+            "keys": list(job_keys),
+            "ending": ending,
+            "ended_at": now(connection),
+            **failure_columns(failure),
+        },
     ).all()
-    connection.execute(
-        update(items).where(items.c.batch_id.is_not(None), items.c.job_key.in_(job_keys)),
-        {"batch_id": None},
-    )
-    left = sum(Job(**row._asdict()).unfinished_count for row in stopped)
+    left = sum(Job._make(row).unfinished_count for row in stopped)
     return Counter({outcome_label(failure): left})
 
 
-def cancel_job(connection: Connection, job_id: str) -> tuple[Job, Counter[str]]:
-    key = queries.get_job(connection, job_id).key
-    outcomes = stop_jobs(connection, [key], Ending.CANCELLED, _CANCELLED)
-    return queries.get_job(connection, job_id), outcomes
+def cancel_jobs(connection: Connection, job_keys: Collection[int]) -> Counter[str]:
+    return stop_jobs(connection, job_keys, Ending.CANCELLED, _CANCELLED)
 
 
-def delete_job(connection: Connection, job_id: str) -> Counter[str]:
-    job, outcomes = cancel_job(connection, job_id)
-    connection.execute(delete(jobs).where(jobs.c.key == job.key))
-    if job.reading_id:
-        readings.erase_if_unused(connection, job.reading_id)
-    return outcomes
+def cancel_job(connection: Connection, ref: Ref) -> tuple[Job, Counter[str]]:
+    left = cancel_jobs(connection, [queries.get_job(connection, ref).key])
+    return queries.get_job(connection, ref), left

@@ -7,6 +7,8 @@ _BATCH_SECONDS = 0.2
 # What an item costs beyond its text, in characters.
 _ITEM_OVERHEAD = 100
 _MEMORY = 0.7
+# A few quick items, such as refused ones, say little about a thousand others.
+_MOST_GROWTH = 4
 
 
 def cost(characters: int, items: int = 1) -> int:
@@ -20,14 +22,14 @@ class Pace:
         self._totals: dict[str, tuple[float, float]] = {}
 
     def observe(self, model: str, report: BatchReport) -> None:
-        if report.inference_seconds:
+        if report.seconds:
             work, seconds = self._totals.get(model, (0, 0))
             self._totals[model] = (
                 work * _MEMORY + cost(report.characters, report.size),
-                seconds * _MEMORY + report.inference_seconds,
+                seconds * _MEMORY + report.seconds,
             )
 
     def budget(self, model: str) -> float:
         """Return the most that a batch may cost. Until measured, that is one item."""
         work, seconds = self._totals.get(model, (0, 1))
-        return work / seconds * _BATCH_SECONDS
+        return work * min(_BATCH_SECONDS / seconds, _MOST_GROWTH)

@@ -1,12 +1,12 @@
 """Which workers are alive, and which models they hold."""
 
-import time
-from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, update
+from pydantic import BaseModel
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from gistmark_jobs import claims
+from gistmark_jobs.database import now
 from gistmark_jobs.schema import workers
 
 _FORGET_AFTER_SECONDS = 24 * 3600
@@ -14,36 +14,42 @@ _FORGET_AFTER_SECONDS = 24 * 3600
 MODEL_READY = "MODEL_STATE_READY"
 MODEL_FAILED = "MODEL_STATE_FAILED"
 
+_LIVE = select(workers.c.state).where(workers.c.seen_at > bindparam("since"))
 
-@dataclass(frozen=True, kw_only=True)
-class Worker:
+
+class Worker(BaseModel, frozen=True):
+    """Fields that a newer worker adds are ignored, so versions can mix during an upgrade."""
+
     name: str
     warming: bool
-    models: dict[str, dict[str, Any]] = field(default_factory=dict)
+    serves: list[str] = []
+    models: dict[str, dict[str, Any]] = {}
     """By name, the fields of the `Model` message that only a worker knows."""
-    unfinished_loads: dict[str, int] = field(default_factory=dict)
+    unfinished_loads: dict[str, int] = {}
     """By model, how many loads in a row were begun and not seen to end."""
+    memory_bytes: dict[str, int] = {}
+    """By device."""
 
     def state_of(self, model: str) -> str | None:
         return self.models.get(model, {}).get("state")
 
 
-def join(connection: Connection, name: str) -> dict[str, int]:
+def join(connection: Connection, name: str, serves: list[str]) -> dict[str, int]:
     """Take over from any earlier process of this name, and return its unfinished loads."""
-    loads = connection.scalar(select(workers.c.unfinished_loads).where(workers.c.name == name))
-    connection.execute(
-        delete(workers).where(workers.c.seen_at < time.time() - _FORGET_AFTER_SECONDS)
-    )
-    worker = Worker(name=name, warming=True, unfinished_loads=loads or {})
-    beat(connection, worker, None)
-    return worker.unfinished_loads
+    earlier = connection.scalar(select(workers.c.state).where(workers.c.name == name))
+    loads = Worker(**earlier).unfinished_loads if earlier else {}
+    long_ago = now(connection) - _FORGET_AFTER_SECONDS
+    connection.execute(delete(workers).where(workers.c.seen_at < long_ago))
+    beat(connection, Worker(name=name, warming=True, serves=serves, unfinished_loads=loads), None)
+    return loads
 
 
 def beat(connection: Connection, worker: Worker, running_batch: int | None) -> None:
     """Show a sign of life, and hand back any batch that the worker is no longer running."""
     claims.give_up(connection, worker.name, keep=running_batch)
     forget(connection, worker.name)
-    connection.execute(insert(workers), {"seen_at": time.time(), **vars(worker)})
+    row = {"name": worker.name, "seen_at": now(connection), "state": worker.model_dump()}
+    connection.execute(insert(workers), row)
 
 
 def forget(connection: Connection, name: str) -> None:
@@ -56,9 +62,5 @@ def mark_gone(connection: Connection, name: str) -> None:
 
 
 def live_workers(connection: Connection, silence_seconds: float) -> list[Worker]:
-    rows = connection.execute(
-        select(*(column for column in workers.c if column is not workers.c.seen_at)).where(
-            workers.c.seen_at > time.time() - silence_seconds
-        )
-    )
-    return [Worker(**row._asdict()) for row in rows]
+    states = connection.scalars(_LIVE, {"since": now(connection) - silence_seconds})
+    return [Worker(**state) for state in states]

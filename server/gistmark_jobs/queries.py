@@ -1,18 +1,35 @@
 """Read jobs and results."""
 
-import itertools
-import time
-from collections.abc import Collection, Generator
-from contextlib import closing
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import Connection, Row, bindparam, func, select
 
 from gistmark.errors import Reason
+from gistmark_jobs import assignments
+from gistmark_jobs.assignments import Assignment
+from gistmark_jobs.database import now
 from gistmark_jobs.errors import Refusal
-from gistmark_jobs.records import ItemResult, Job, Kind, stored_failure
-from gistmark_jobs.schema import items, jobs
+from gistmark_jobs.records import ItemResult, Job, Kind, Ref, stored_failure
+from gistmark_jobs.schema import ITS_OUTCOME, items, jobs, outcomes
+
+_ROWS_AT_ONCE = 250
+
+UNFINISHED = jobs.c.received_count - jobs.c.succeeded_count - jobs.c.failed_count
+IS_OPEN = jobs.c.ended_at.is_(None)
+
+_JOBS = select(jobs).where(jobs.c.id.in_(bindparam("ids", expanding=True)))
+_RESULTS = (
+    select(items, *outcomes.c["model_revision", "failure_reason", "failure_message", "result"])
+    .outerjoin(outcomes, ITS_OUTCOME)
+    .where(
+        items.c.job_key.in_(bindparam("keys", expanding=True)),
+        items.c.position >= bindparam("start"),
+        items.c.position < bindparam("stop"),
+    )
+    .order_by(items.c.job_key, items.c.position)
+)
 
 
 @dataclass(frozen=True)
@@ -25,63 +42,74 @@ def job_not_found() -> Refusal:
     return Refusal(Reason.JOB_NOT_FOUND, "No job has that name.")
 
 
-def get_job(connection: Connection, job_id: str, kind: Kind | None = None) -> Job:
-    if not (found := get_jobs(connection, [job_id])):
+def get_job(connection: Connection, ref: Ref, kind: Kind | None = None) -> Job:
+    job = jobs_by_id(connection, [ref.id]).get(ref.id)
+    if not job or job.tenant != ref.tenant:
         raise job_not_found()
-    if kind and found[0].kind != kind:
-        raise Refusal(Reason.WRONG_KIND, f"That is a {found[0].kind} job, not a {kind} job.")
-    return found[0]
+    if kind and job.kind != kind:
+        raise Refusal(Reason.WRONG_KIND, f"That is a {job.kind} job, not a {kind} job.")
+    return job
 
 
-def get_jobs(connection: Connection, job_ids: Collection[str]) -> list[Job]:
-    return _jobs(connection, select(jobs).where(jobs.c.id.in_(job_ids)))
+def jobs_by_id(connection: Connection, ids: Collection[str]) -> dict[str, Job]:
+    """For ids whose tenant is already known to be the caller's."""
+    rows = connection.execute(_JOBS, {"ids": list(ids)}).all() if ids else []
+    return {row.id: Job(*row) for row in rows}
 
 
-def job_of_request(connection: Connection, request_id: str) -> Job | None:
-    found = _jobs(connection, select(jobs).where(jobs.c.request_id == request_id))
-    return found[0] if found else None
+def list_jobs(
+    connection: Connection, tenant: str, from_number: int | None, limit: int
+) -> list[Job]:
+    query = select(jobs).where(jobs.c.tenant == tenant).order_by(jobs.c.number.desc()).limit(limit)
+    if from_number is not None:
+        query = query.where(jobs.c.number <= from_number)
+    return [Job(*row) for row in connection.execute(query)]
 
 
-def list_jobs(connection: Connection, from_key: int | None, limit: int) -> list[Job]:
-    query = select(jobs).order_by(jobs.c.key.desc()).limit(limit)
-    return _jobs(connection, query if from_key is None else query.where(jobs.c.key <= from_key))
+def iterate_results(
+    connection: Connection, job: Job, start: int = 0, count: int | None = None
+) -> Iterator[ItemResult]:
+    assignment = assignments.by_id(connection, [job.assignment_id]).get(job.assignment_id)
+    end = job.received_count if count is None else min(start + count, job.received_count)
+    for first in range(start, end, _ROWS_AT_ONCE):
+        place = {"keys": [job.key], "start": first, "stop": min(first + _ROWS_AT_ONCE, end)}
+        for row in connection.execute(_RESULTS, place).all():
+            yield _result(job, assignment, row)
 
 
-def list_results(connection: Connection, job_id: str, start: int, limit: int) -> list[ItemResult]:
-    with closing(iterate_results(connection, job_id, start)) as results:
-        return list(itertools.islice(results, limit))
-
-
-def iterate_results(connection: Connection, job_id: str, start: int = 0) -> Generator[ItemResult]:
-    """Items that a stopped job never reached take the job's failure as their own."""
-    job = get_job(connection, job_id)
-    query = select(items).where(items.c.job_key == job.key, items.c.position >= start)
-    with connection.execute(query.order_by(items.c.position)) as rows:
-        for row in rows:
-            yield ItemResult(
-                kind=job.kind,
-                position=row.position,
-                item_id=row.item_id,
-                learner_id=row.learner_id,
-                model_revision=row.model_revision,
-                text=row.text,
-                details=row.details,
-                outcome=row.result
-                or stored_failure(row.failure_reason, row.failure_message)
-                or job.failure,
-            )
+def first_results(connection: Connection, of_jobs: Sequence[Job]) -> dict[str, ItemResult]:
+    """Return the first item of each job, by the job's id."""
+    if not of_jobs:
+        return {}
+    by_key = {job.key: job for job in of_jobs}
+    theirs = assignments.by_id(connection, [job.assignment_id for job in of_jobs])
+    rows = connection.execute(_RESULTS, {"keys": list(by_key), "start": 0, "stop": 1}).all()
+    pairs = ((by_key[row.job_key], row) for row in rows)
+    return {job.id: _result(job, theirs.get(job.assignment_id), row) for job, row in pairs}
 
 
 def backlogs(connection: Connection) -> dict[str, Backlog]:
     """By queue, the work that was received and has no outcome yet."""
-    unfinished = jobs.c.received_count - jobs.c.succeeded_count - jobs.c.failed_count
     rows = connection.execute(
-        select(jobs.c.queue, func.sum(unfinished), func.min(jobs.c.created_at))
-        .where(jobs.c.ended_at.is_(None), unfinished > 0)
+        select(jobs.c.queue, func.sum(UNFINISHED), func.min(jobs.c.created_at))
+        .where(IS_OPEN, UNFINISHED > 0)
         .group_by(jobs.c.queue)
     )
-    return {queue: Backlog(count, time.time() - oldest) for queue, count, oldest in rows}
+    return {queue: Backlog(count, now(connection) - oldest) for queue, count, oldest in rows}
 
 
-def _jobs(connection: Connection, query: Select[*tuple[Any, ...]]) -> list[Job]:
-    return [Job(**row._asdict()) for row in connection.execute(query)]
+def _result(job: Job, assignment: Assignment | None, row: Row[*tuple[Any, ...]]) -> ItemResult:
+    """Items that a stopped job never reached take the job's failure as their own."""
+    _, position, item_id, learner_id, details, text, revision, reason, message, result = row
+    is_calibrated = assignment and assignment.model_revision == revision
+    return ItemResult(
+        kind=job.kind,
+        position=position,
+        item_id=item_id,
+        learner_id=learner_id or "",
+        model_revision=revision or "",
+        text=text,
+        details=details,
+        outcome=result or stored_failure(reason, message) or job.failure,
+        calibrations=assignment.calibrations if assignment and is_calibrated else {},
+    )

@@ -1,53 +1,64 @@
-"""Readings, stored once however many jobs use them."""
+"""Readings, stored once for a tenant however many of its jobs use them."""
 
-import hashlib
+from collections.abc import Collection
 
-from sqlalchemy import Connection, delete, exists, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
 
 from gistmark.errors import Reason
 from gistmark_jobs.errors import Refusal
-from gistmark_jobs.schema import jobs, readings
+from gistmark_jobs.records import Ref, digest
+from gistmark_jobs.schema import assignments, jobs, readings
+
+_IS_REGISTERED = select(readings.c.registered).where(
+    readings.c.id == bindparam("id"), readings.c.tenant == bindparam("tenant")
+)
+_TEXTS = select(readings.c.id, readings.c.text).where(
+    readings.c.id.in_(bindparam("ids", expanding=True))
+)
 
 
-def id_of(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+def ref_of(tenant: str, text: str) -> Ref:
+    return Ref(tenant, digest(tenant, text))
 
 
-def keep(connection: Connection, reading_id: str, text: str) -> None:
-    if not connection.scalar(select(exists().where(readings.c.id == reading_id))):
-        connection.execute(insert(readings), {"id": reading_id, "text": text, "registered": False})
+def keep(connection: Connection, reading: Ref, text: str) -> None:
+    if connection.scalar(_IS_REGISTERED, reading._asdict()) is None:
+        connection.execute(
+            insert(readings), {**reading._asdict(), "text": text, "registered": False}
+        )
 
 
-def register(connection: Connection, text: str) -> str:
-    reading_id = id_of(text)
-    keep(connection, reading_id, text)
-    connection.execute(update(readings).where(readings.c.id == reading_id).values(registered=True))
-    return reading_id
+def register(connection: Connection, tenant: str, text: str) -> str:
+    reading = ref_of(tenant, text)
+    keep(connection, reading, text)
+    connection.execute(update(readings).where(readings.c.id == reading.id).values(registered=True))
+    return reading.id
 
 
-def check_registered(connection: Connection, reading_id: str) -> None:
-    if not connection.scalar(select(readings.c.registered).where(readings.c.id == reading_id)):
+def check_registered(connection: Connection, reading: Ref) -> None:
+    if not connection.scalar(_IS_REGISTERED, reading._asdict()):
         raise Refusal(Reason.READING_NOT_FOUND, "No reading is registered under that name.")
 
 
-def registered_text(connection: Connection, reading_id: str) -> str:
-    check_registered(connection, reading_id)
-    return texts(connection, {reading_id})[reading_id]
+def registered_text(connection: Connection, reading: Ref) -> str:
+    check_registered(connection, reading)
+    return texts(connection, [reading.id])[reading.id]
 
 
-def texts(connection: Connection, reading_ids: set[str]) -> dict[str, str]:
-    query = select(readings.c.id, readings.c.text).where(readings.c.id.in_(reading_ids))
-    return {row.id: row.text for row in connection.execute(query)}
+def texts(connection: Connection, reading_ids: Collection[str]) -> dict[str, str]:
+    return {row.id: row.text for row in connection.execute(_TEXTS, {"ids": list(reading_ids)})}
 
 
-def unregister(connection: Connection, reading_id: str) -> None:
-    check_registered(connection, reading_id)
-    connection.execute(update(readings).where(readings.c.id == reading_id).values(registered=False))
-    erase_if_unused(connection, reading_id)
+def unregister(connection: Connection, reading: Ref) -> None:
+    check_registered(connection, reading)
+    connection.execute(update(readings).where(readings.c.id == reading.id).values(registered=False))
+    erase_unused(connection, [reading.id])
 
 
-def erase_if_unused(connection: Connection, reading_id: str) -> None:
-    used = exists().where(jobs.c.reading_id == reading_id)
+def erase_unused(connection: Connection, reading_ids: Collection[str | None]) -> None:
+    users = (exists().where(table.c.reading_id == readings.c.id) for table in (jobs, assignments))
     connection.execute(
-        delete(readings).where(readings.c.id == reading_id, ~readings.c.registered, ~used)
+        delete(readings).where(
+            readings.c.id.in_(reading_ids), ~readings.c.registered, *(~user for user in users)
+        )
     )

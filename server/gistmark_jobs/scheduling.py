@@ -1,44 +1,34 @@
 """The server's side of batches: form them, clear them away, and replace lost ones."""
 
-import time
+import dataclasses
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
 
 from gistmark.errors import Reason
-from gistmark_jobs import lifecycle, pacing, presence
-from gistmark_jobs.claims import BatchReport
-from gistmark_jobs.records import BatchState, Failure, Queue
-from gistmark_jobs.schema import batches, items, jobs
+from gistmark_jobs import claims, lifecycle, pacing, presence, selection
+from gistmark_jobs.claims import BatchReport, Extent
+from gistmark_jobs.database import now
+from gistmark_jobs.records import BatchState, Failure, ItemKey
+from gistmark_jobs.schema import batches
+from gistmark_jobs.selection import Lane
 from gistmark_jobs.settings import Settings
 
-Lane = tuple[str, str]
-"""A model and a queue."""
+Batch = Row[*tuple[Any, ...]]
 
 # One running and one waiting: workers never idle, and a new job is never far from the front.
 _BATCHES_PER_WORKER = 2
-_MOST_ITEMS = 512
+_PARTS_OF_LOST_BATCH = 32
+_REPORT_FIELDS = {field.name for field in dataclasses.fields(BatchReport)}
 
-_HAS_UNBATCHED = jobs.c.ended_at.is_(None) & (jobs.c.next_position < jobs.c.received_count)
-_WAITING_LANES = select(jobs.c.model, jobs.c.queue).where(_HAS_UNBATCHED).distinct()
-_NEXT_JOBS = (
-    select(jobs.c.key)
-    .where(_HAS_UNBATCHED, jobs.c.model == bindparam("model"), jobs.c.queue == bindparam("queue"))
-    .order_by(jobs.c.dispatched_at, jobs.c.key)
-    .limit(bindparam("most"))
-)
-_NEXT_ITEMS = (
-    select(items.c.job_key, items.c.position, items.c.failure_reason, func.length(items.c.text))
-    .join(jobs)
-    .where(
-        jobs.c.key.in_(bindparam("keys", expanding=True)), items.c.position >= jobs.c.next_position
-    )
-    .order_by(jobs.c.key, items.c.position)
-    .limit(_MOST_ITEMS)
-)
+_ALL = select(batches)
+_ADD = insert(batches).returning(batches.c.id)
+_IS_AMONG = batches.c.id.in_(bindparam("ids", expanding=True))
+_CLEAR = delete(batches).where(_IS_AMONG)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,9 +37,9 @@ class Survey:
 
     can_serve: bool
     is_busy: bool
-    finished: list[Row[*tuple[Any, ...]]]
-    lost: list[Row[*tuple[Any, ...]]]
-    overdue: list[Row[*tuple[Any, ...]]]
+    finished: list[Batch]
+    lost: list[Batch]
+    overdue: list[Batch]
     room: dict[Lane, int]
 
     @property
@@ -61,9 +51,11 @@ class Survey:
 class Round:
     """What was done, and what must now go to the broker."""
 
-    to_publish: list[tuple[int, str]] = field(default_factory=list)
+    to_publish: list[tuple[int, Lane]] = field(default_factory=list)
     reports: list[tuple[Lane, BatchReport]] = field(default_factory=list)
-    lost_batches: int = 0
+    lost: dict[int, list[str]] = field(default_factory=dict)
+    """By batch, the ids of its jobs."""
+    republished: int = 0
     given_up: Counter[str] = field(default_factory=Counter)
 
 
@@ -71,26 +63,31 @@ def survey(connection: Connection, settings: Settings) -> Survey:
     workers = presence.live_workers(connection, settings.silence_seconds)
     live = {worker.name for worker in workers}
     warm = [worker for worker in workers if not worker.warming]
-    overdue_before = time.time() - settings.silence_seconds
+    serving = Counter(model for worker in warm for model in worker.serves)
+    overdue_before = now(connection) - settings.silence_seconds
     finished, lost, overdue = [], [], []
     in_flight: Counter[Lane] = Counter()
-    for batch in connection.execute(select(batches)):
+    for batch in connection.execute(_ALL).all():
         if batch.state == BatchState.FINISHED:
             finished.append(batch)
             continue
-        in_flight[batch.model, batch.queue] += 1
+        in_flight[Lane(batch.model, batch.queue)] += 1
         if batch.state == BatchState.QUEUED:
-            if warm and batch.published_at < overdue_before:
+            if serving[batch.model] and batch.published_at < overdue_before:
                 overdue.append(batch)
         elif batch.state == BatchState.LOST or batch.worker not in live:
             lost.append(batch)
     room = {
-        (model, queue): free
-        for model, queue in connection.execute(_WAITING_LANES)
-        if (free := len(warm) * _BATCHES_PER_WORKER - in_flight[model, queue]) > 0
+        lane: free
+        for lane in selection.waiting_lanes(connection)
+        if (free := serving[lane.model] * _BATCHES_PER_WORKER - in_flight[lane]) > 0
     }
+    default = settings.default_model
     return Survey(
-        can_serve=any(w.state_of(settings.default_model) != presence.MODEL_FAILED for w in warm),
+        can_serve=any(
+            default in worker.serves and worker.state_of(default) != presence.MODEL_FAILED
+            for worker in warm
+        ),
         is_busy=bool(in_flight or room),
         finished=finished,
         lost=lost,
@@ -101,26 +98,25 @@ def survey(connection: Connection, settings: Settings) -> Survey:
 
 def advance(connection: Connection, settings: Settings, pace: pacing.Pace) -> Round:
     todo = survey(connection, settings)
-    done = Round(lost_batches=len(todo.lost))
+    done = Round(republished=len(todo.overdue))
     for batch in todo.finished:
-        report = BatchReport(**batch.report)
+        # A newer worker may report more.
+        report = BatchReport(**{k: v for k, v in batch.report.items() if k in _REPORT_FIELDS})
         pace.observe(batch.model, report)
-        done.reports.append(((batch.model, batch.queue), report))
+        done.reports.append((Lane(batch.model, batch.queue), report))
     for batch in todo.lost:
-        _retry_singly(connection, batch, settings.max_attempts, done)
+        _retry_in_parts(connection, batch, settings.max_attempts, done)
     if cleared := [batch.id for batch in todo.finished + todo.lost]:
-        connection.execute(delete(batches).where(batches.c.id.in_(cleared)))
-    for batch in todo.overdue:
+        connection.execute(_CLEAR, {"ids": cleared})
+    if todo.overdue:
         # The message may only be slow. A second copy is harmless, as one claim succeeds.
-        connection.execute(
-            update(batches).where(batches.c.id == batch.id), {"published_at": time.time()}
-        )
-        done.to_publish.append((batch.id, batch.queue))
+        again = {"ids": [batch.id for batch in todo.overdue], "published_at": now(connection)}
+        connection.execute(update(batches).where(_IS_AMONG), again)
+        done.to_publish += [(batch.id, Lane(batch.model, batch.queue)) for batch in todo.overdue]
     for lane, free in todo.room.items():
-        while free and (keys := _take_items(connection, lane, pace.budget(lane[0]))) is not None:
-            if keys:
-                _add_batch(connection, lane, keys, 0, done)
-                free -= 1
+        while free and (extent := selection.take(connection, lane, pace.budget(lane.model))):
+            _add_batch(connection, lane, extent, 0, done)
+            free -= 1
     return done
 
 
@@ -129,74 +125,34 @@ def distrust_broker(connection: Connection) -> None:
     connection.execute(update(batches), {"published_at": 0})
 
 
-def _take_items(
-    connection: Connection, lane: Lane, budget: float
-) -> list[lifecycle.ItemKey] | None:
-    """Move past the lane's next items and return the good ones, or None if there are no more.
-
-    Waiting calls share a batch. Bulk jobs take turns, a batch each.
-    """
-    model, queue = lane
-    most = _MOST_ITEMS if queue == Queue.INTERACTIVE else 1
-    job_keys = connection.scalars(_NEXT_JOBS, {"model": model, "queue": queue, "most": most}).all()
-    if not job_keys:
-        return None
-    taken: list[lifecycle.ItemKey] = []
-    next_positions = {}
-    with connection.execute(_NEXT_ITEMS, {"keys": job_keys}) as candidates:
-        for job_key, position, failure_reason, characters in candidates:
-            if not failure_reason:
-                budget -= pacing.cost(characters)
-                if taken and budget < 0:
-                    break
-                taken.append((job_key, position))
-            next_positions[job_key] = position + 1
-    connection.execute(
-        update(jobs).where(jobs.c.key == bindparam("job")),
-        [
-            {"job": job_key, "next_position": position, "dispatched_at": time.time()}
-            for job_key, position in next_positions.items()
-        ],
-    )
-    return taken
-
-
-def _retry_singly(
-    connection: Connection, batch: Row[*tuple[Any, ...]], max_attempts: int, done: Round
-) -> None:
-    """Give each item a batch of its own, so that one that kills workers fails alone."""
-    keys = lifecycle.items_of_batch(connection, batch.id)
-    if batch.attempts < max_attempts:
-        for key in keys:
-            _add_batch(connection, (batch.model, batch.queue), [key], batch.attempts, done)
+def _retry_in_parts(connection: Connection, batch: Batch, max_attempts: int, done: Round) -> None:
+    """Split until an item that kills workers is alone. Only then can it run out of tries."""
+    extent = Extent(batch.job_keys, batch.start, batch.stop)
+    open_jobs = claims.jobs_in(connection, extent)
+    done.lost[batch.id] = [job.id for job in open_jobs.values()]
+    keys = [key for key in claims.waiting_in(connection, extent) if key[0] in open_jobs]
+    if len(keys) == 1 and batch.attempts >= max_attempts:
+        failure = Failure(
+            Reason.PROCESSING_FAILED,
+            f"The model failed on this item {batch.attempts} times. A worker's log says why.",
+        )
+        done.given_up += lifecycle.store_outcomes(connection, {keys[0]: failure}, "")
         return
-    failure = Failure(
-        Reason.PROCESSING_FAILED,
-        f"The model failed on this item {batch.attempts} times. The worker's log has the cause.",
-    )
-    done.given_up += lifecycle.store_outcomes(connection, dict.fromkeys(keys, failure), "")
+    attempts = batch.attempts if len(keys) == 1 else 1
+    for part in _parts(keys):
+        _add_batch(connection, Lane(batch.model, batch.queue), part, attempts, done)
+
+
+def _parts(keys: list[ItemKey]) -> Iterator[Extent]:
+    size = max(1, math.ceil(len(keys) / _PARTS_OF_LOST_BATCH))
+    for start in range(0, len(keys), size):
+        job_keys, positions = zip(*keys[start : start + size], strict=True)
+        yield Extent(sorted(set(job_keys)), min(positions), max(positions) + 1)
 
 
 def _add_batch(
-    connection: Connection,
-    lane: Lane,
-    keys: Sequence[lifecycle.ItemKey],
-    attempts: int,
-    done: Round,
+    connection: Connection, lane: Lane, extent: Extent, attempts: int, done: Round
 ) -> None:
-    model, queue = lane
-    batch_id = connection.execute(
-        insert(batches).returning(batches.c.id),
-        {
-            "model": model,
-            "queue": queue,
-            "state": BatchState.QUEUED,
-            "attempts": attempts,
-            "published_at": time.time(),
-        },
-    ).scalar_one()
-    connection.execute(
-        lifecycle.UPDATE_ITEM,
-        [{"job": job_key, "at": position, "batch_id": batch_id} for job_key, position in keys],
-    )
-    done.to_publish.append((batch_id, queue))
+    state = {"state": BatchState.QUEUED, "attempts": attempts, "published_at": now(connection)}
+    batch_id = connection.execute(_ADD, lane._asdict() | extent._asdict() | state).scalar_one()
+    done.to_publish.append((batch_id, lane))

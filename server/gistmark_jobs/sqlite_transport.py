@@ -12,10 +12,10 @@ from typing import Any
 
 from kombu.transport import sqlalchemy as stock
 from sqlalchemy import Engine, text
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session, sessionmaker
 
 from gistmark_jobs.database import sqlite_engine
-from gistmark_jobs.records import Queue
 
 _POLL_SECONDS = 0.01
 _FIND = text(
@@ -42,7 +42,7 @@ class Channel(stock.Channel):
         return self._take([queue])[0]
 
     def _get_many(self, queues: list[str], timeout: float | None = None) -> None:
-        self.connection._deliver(*self._take([queue.value for queue in Queue if queue in queues]))
+        self.connection._deliver(*self._take(sorted(queues)))
 
     def _take(self, queues: list[str]) -> tuple[Any, str]:
         engine, _ = self._open()
@@ -96,5 +96,5 @@ class Transport(stock.Transport):
             self._loop.call_later(0, self._poll)
 
     def _poll(self) -> None:
-        with suppress(Empty):
+        with suppress(Empty, OperationalError):  # A full disk must not end the worker.
             self.cycle.get(self._deliver)

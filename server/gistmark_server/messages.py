@@ -1,12 +1,16 @@
 """Turn the store's records into protobuf messages."""
 
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
 
-from gistmark.v1 import jobs_pb2, results_pb2
+from gistmark.v1 import assignments_pb2, jobs_pb2, results_pb2
 from gistmark.v1.jobs_pb2 import JobState
+from gistmark_jobs.assignments import Assignment
 from gistmark_jobs.records import Ending, Failure, ItemResult, Job, Kind, Queue
+from gistmark_server.calibration import Calibration
 
+CRITERIA: tuple[Literal["content", "wording"], ...] = ("content", "wording")
+ASSIGNMENTS = "assignments/"
 JOBS = "jobs/"
 READINGS = "readings/"
 
@@ -17,9 +21,20 @@ _ENDINGS = {
 }
 
 
-def id_in(collection: str, name: str) -> str:
-    """A name from outside the collection gives an id that nothing has."""
-    return name.removeprefix(collection) if name.startswith(collection) else ""
+def assignment_message(assignment: Assignment) -> assignments_pb2.Assignment:
+    message = assignments_pb2.Assignment(
+        name=ASSIGNMENTS + assignment.id,
+        display_name=assignment.display_name,
+        reading=READINGS + assignment.reading_id,
+        question=assignment.question,
+        key_ideas=assignment.key_ideas,
+        model=assignment.model,
+        model_revision=assignment.model_revision,
+    )
+    for name, fitted in assignment.calibrations.items():
+        shown = {field: fitted[field] for field in ("offset", "slope", "grade_count")}
+        getattr(message, f"{name}_calibration").CopyFrom(assignments_pb2.Calibration(**shown))
+    return message
 
 
 def job_message(job: Job) -> jobs_pb2.Job:
@@ -28,7 +43,8 @@ def job_message(job: Job) -> jobs_pb2.Job:
         state=_state(job),
         kind=job.kind,
         model=job.model,
-        request_id=job.request_id or "",
+        request_id=job.request_id,
+        assignment=ASSIGNMENTS + job.assignment_id if job.assignment_id else "",
         interactive=job.queue == Queue.INTERACTIVE,
         item_count=job.item_count,
         received_count=job.received_count,
@@ -53,9 +69,22 @@ def result_message(result: ItemResult) -> results_pb2.ItemResult:
     )
     if isinstance(outcome, dict) and result.kind == Kind.SCORING:
         message.scores.CopyFrom(results_pb2.SummaryScores(**outcome))
+        _calibrate(message.scores, result.calibrations)
     elif isinstance(outcome, dict):
         _fill_analysis(message.review, result.text, outcome)
     return message
+
+
+def _calibrate(scores: results_pb2.SummaryScores, calibrations: dict[str, dict[str, Any]]) -> None:
+    for name, stored in calibrations.items():
+        fitted, raw = Calibration(**stored), getattr(scores, name)
+        standing = getattr(scores, f"{name}_standing")
+        standing.calibrated_score = fitted.apply(raw)
+        standing.calibrated_interval.low = fitted.apply(raw, -fitted.margin)
+        standing.calibrated_interval.high = fitted.apply(raw, fitted.margin)
+        standing.level = fitted.level(raw)
+    if len(calibrations) == len(CRITERIA):
+        scores.provisional = False
 
 
 def _fill_analysis(message: results_pb2.ReviewAnalysis, text: str, stored: dict[str, Any]) -> None:

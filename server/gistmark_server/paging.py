@@ -7,7 +7,7 @@ from gistmark_jobs.errors import Refusal
 
 _DEFAULT_SIZE = 100
 _LARGEST_SIZE = 1_000
-_LARGEST_KEY = 2**63 - 1
+_LARGEST_KEY = 2**62
 
 
 class Page:

@@ -7,41 +7,46 @@ from dataclasses import dataclass
 from typing import Any
 
 import grpc
-import prometheus_client
 from filelock import FileLock, Timeout
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_health.v1 import health, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from gistmark.v1 import (
+    assignments_pb2_grpc,
     jobs_pb2_grpc,
     models_pb2_grpc,
     readings_pb2_grpc,
     reviews_pb2_grpc,
     scoring_pb2_grpc,
 )
-from gistmark_jobs import presence
 from gistmark_jobs.celery_app import create_app
-from gistmark_jobs.data_folder import prepare_data_folder
 from gistmark_jobs.database import Database
 from gistmark_jobs.errors import StartupError
+from gistmark_jobs.preparation import prepare
 from gistmark_jobs.settings import Settings
+from gistmark_server import listening
+from gistmark_server.admission import Admission
+from gistmark_server.authentication import Keyring
 from gistmark_server.backend import Backend
 from gistmark_server.dispatcher import Dispatcher
 from gistmark_server.interceptor import CallInterceptor
 from gistmark_server.metrics import Metrics
+from gistmark_server.publisher import Publisher
+from gistmark_server.readiness import Readiness
+from gistmark_server.retention import enforce_retention
+from gistmark_server.services.assignments import AssignmentService
 from gistmark_server.services.jobs import JobService
 from gistmark_server.services.models import ModelService
 from gistmark_server.services.readings import ReadingService
 from gistmark_server.services.reviews import ReviewService
 from gistmark_server.services.scoring import ScoringService
-from gistmark_server.supervisor import WORKER_NAME, supervise_worker
+from gistmark_server.supervisor import Supervisor
 from gistmark_server.validation import LIMITS
-
-# There is no authentication, so there is no setting for another address.
-_LOOPBACK = "127.0.0.1"
+from gistmark_server.web import WebServer, create_web_app
 
 _SERVICES: dict[Any, Any] = {
     ScoringService: scoring_pb2_grpc.add_ScoringServiceServicer_to_server,
+    AssignmentService: assignments_pb2_grpc.add_AssignmentServiceServicer_to_server,
     ReviewService: reviews_pb2_grpc.add_ReviewServiceServicer_to_server,
     JobService: jobs_pb2_grpc.add_JobServiceServicer_to_server,
     ReadingService: readings_pb2_grpc.add_ReadingServiceServicer_to_server,
@@ -53,6 +58,7 @@ _OPTIONS = (
     ("grpc.max_receive_message_length", LIMITS.request_bytes),
     ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
 )
+_MOST_CALLS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,8 @@ class RunningServer:
 @asynccontextmanager
 async def run_server(settings: Settings, *, with_worker: bool) -> AsyncIterator[RunningServer]:
     """Serve for the length of the block, then drain. If a part fails, the block is cancelled."""
-    prepare_data_folder(settings)
+    listening.check_tls(settings)
+    prepare(settings)
     try:
         async with AsyncExitStack() as stack:
             yield await _start(stack, settings, with_worker)
@@ -73,73 +80,62 @@ async def run_server(settings: Settings, *, with_worker: bool) -> AsyncIterator[
 
 
 async def _start(stack: AsyncExitStack, settings: Settings, with_worker: bool) -> RunningServer:
-    try:
-        stack.enter_context(FileLock(settings.data_dir / "server.lock", timeout=0))
-    except Timeout:
-        raise StartupError(f"Another server is using {settings.data_dir}.") from None
+    if with_worker:
+        try:
+            stack.enter_context(FileLock(settings.data_dir / "server.lock", timeout=0, mode=0o600))
+        except Timeout:
+            raise StartupError(
+                f"Another server is using {settings.data_dir}. To share it, add --no-worker."
+            ) from None
     database = stack.enter_context(closing(Database(settings)))
+    keyring = Keyring(settings, database)
     metrics = Metrics(database, settings)
-    dispatcher = Dispatcher(settings, database, stack.enter_context(create_app(settings)), metrics)
+    publisher = Publisher(stack.enter_context(create_app(settings, settings.model_names)), database)
+    dispatcher = Dispatcher(settings, database, publisher, metrics)
+    backend = Backend(settings, database, dispatcher, Admission(settings, database), metrics)
+    readiness = Readiness(_SERVICE_NAMES, metrics)
+    await readiness.show(dict.fromkeys(("database", "broker", "workers"), False))
 
-    server = grpc.aio.server(interceptors=[CallInterceptor(metrics)], options=_OPTIONS)
-    for service, add_to_server in _SERVICES.items():
-        add_to_server(service(Backend(settings, database, dispatcher, metrics)), server)
-    health_service = health.aio.HealthServicer()
-    health_pb2_grpc.add_HealthServicer_to_server(health_service, server)
-    reflection.enable_server_reflection(
-        [*_SERVICE_NAMES, health.SERVICE_NAME, reflection.SERVICE_NAME], server
-    )
-    running = RunningServer(_listen(server, settings.port), _export(stack, metrics, settings))
-    was_ready = None
-
-    async def show_readiness(is_ready: bool) -> None:
-        nonlocal was_ready
-        if is_ready != was_ready:
-            was_ready = is_ready
-            statuses = health_pb2.HealthCheckResponse
-            for name in ("", *_SERVICE_NAMES):
-                await health_service.set(
-                    name, statuses.SERVING if is_ready else statuses.NOT_SERVING
-                )
-
-    async def drain() -> None:
-        await health_service.enter_graceful_shutdown()
-        dispatcher.watchers.drain()
-        await server.stop(settings.drain_seconds)
-
+    server = _grpc_server(backend, keyring, readiness)
+    grpc_address = listening.listen_for_grpc(server, settings)
+    listener = stack.enter_context(listening.listen_for_http(settings))
+    web = WebServer(create_web_app(settings, metrics, readiness), settings, listener)
     tasks = await stack.enter_async_context(asyncio.TaskGroup())
 
     def keep_running(coroutine: Coroutine[None, None, None]) -> None:
         stack.callback(tasks.create_task(coroutine).cancel)
 
-    await show_readiness(False)
+    async def drain() -> None:
+        await readiness.drain()
+        dispatcher.watchers.drain()
+        await server.stop(settings.drain_seconds)
+
+    tasks.create_task(web.run_until_stopped())
+    stack.callback(web.stop)
     if with_worker:
-        # After a crash, the last worker would pass for alive, or blame a model it was loading.
-        database.write(presence.forget, WORKER_NAME)
-        keep_running(supervise_worker(settings, database))
-    keep_running(dispatcher.run(show_readiness))
+        keep_running(Supervisor(settings, database).run())
+    if settings.retention_days:
+        keep_running(enforce_retention(backend, settings.retention_days))
+    keep_running(backend.admission.run())
+    keep_running(publisher.run())
+    keep_running(dispatcher.run(readiness.show))
     await server.start()
     stack.push_async_callback(drain)
-    return running
+    http_address = listening.address(settings, listener.getsockname()[1])
+    scheme = "https" if settings.tls_cert else "http"
+    return RunningServer(grpc_address, f"{scheme}://{http_address}/metrics")
 
 
-def _listen(server: grpc.aio.Server, port: int) -> str:
-    try:
-        return f"{_LOOPBACK}:{server.add_insecure_port(f'{_LOOPBACK}:{port}')}"
-    except RuntimeError:
-        raise StartupError(f"Cannot listen on port {port}. Choose another with --port.") from None
-
-
-def _export(stack: AsyncExitStack, metrics: Metrics, settings: Settings) -> str:
-    try:
-        http, _ = prometheus_client.start_http_server(
-            settings.http_port, _LOOPBACK, metrics.registry
-        )
-    except OSError as error:
-        raise StartupError(
-            f"Cannot listen on port {settings.http_port} ({error.strerror}). "
-            "Choose another with --http-port."
-        ) from None
-    stack.callback(http.server_close)
-    stack.callback(http.shutdown)
-    return f"http://{_LOOPBACK}:{http.server_port}/metrics"
+def _grpc_server(backend: Backend, keyring: Keyring, readiness: Readiness) -> grpc.aio.Server:
+    server = grpc.aio.server(
+        interceptors=[CallInterceptor(keyring, backend.metrics)],
+        options=_OPTIONS,
+        maximum_concurrent_rpcs=_MOST_CALLS_AT_ONCE,
+    )
+    for service, add_to_server in _SERVICES.items():
+        add_to_server(service(backend), server)
+    health_pb2_grpc.add_HealthServicer_to_server(readiness.health_service, server)
+    reflection.enable_server_reflection(
+        [*_SERVICE_NAMES, health.SERVICE_NAME, reflection.SERVICE_NAME], server
+    )
+    return server

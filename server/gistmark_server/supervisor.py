@@ -4,37 +4,49 @@ import asyncio
 import logging
 import os
 import signal
+import socket
 import sys
 import time
 from contextlib import suppress
 
 from gistmark_jobs import presence
-from gistmark_jobs.database import Database
+from gistmark_jobs.database import Database, StoreUnavailable
 from gistmark_jobs.errors import StartupError
+from gistmark_jobs.records import digest
 from gistmark_jobs.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-WORKER_NAME = "built-in@localhost"
 _QUICK_EXIT_SECONDS = 10
 _MOST_QUICK_EXITS = 5
 
 
-async def supervise_worker(settings: Settings, database: Database) -> None:
-    """Run until cancelled, then let the worker finish its batch and leave no process."""
-    quick_exits = 0
-    while quick_exits < _MOST_QUICK_EXITS:
-        started = time.monotonic()
-        status = await _run_worker(settings)
-        logger.error("The worker ended with status %d", status)
-        await asyncio.to_thread(database.write, presence.mark_gone, WORKER_NAME)
-        quick_exits = quick_exits + 1 if time.monotonic() - started < _QUICK_EXIT_SECONDS else 0
-    raise StartupError("The worker keeps ending as soon as it starts. Its log has the cause.")
+class Supervisor:
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self._settings, self._database = settings, database
+        # The same after a crash, so that the new worker takes over the old one's batch at once.
+        self._name = f"built-in-{digest(str(settings.data_dir))[:8]}@{socket.gethostname()}"
+        # The last worker would pass for alive, or blame a model that it was loading.
+        database.write(presence.forget, self._name)
+
+    async def run(self) -> None:
+        """Run until cancelled, then let the worker finish its batch and leave no process."""
+        quick_exits = 0
+        while quick_exits < _MOST_QUICK_EXITS:
+            started = time.monotonic()
+            status = await _run_worker(self._settings, self._name)
+            logger.error("The worker ended with status %d", status)
+            with suppress(StoreUnavailable):
+                await asyncio.to_thread(self._database.write, presence.mark_gone, self._name)
+            # A signal from outside says nothing against the worker.
+            is_quick = status >= 0 and time.monotonic() - started < _QUICK_EXIT_SECONDS
+            quick_exits = quick_exits + 1 if is_quick else 0
+        raise StartupError("The worker keeps ending as soon as it starts. Its log has the cause.")
 
 
-async def _run_worker(settings: Settings) -> int:
+async def _run_worker(settings: Settings, name: str) -> int:
     process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "gistmark_workers", WORKER_NAME),
+        *(sys.executable, "-P", "-m", "gistmark_workers", name),
         env=os.environ | settings.as_environment(),
         stdin=asyncio.subprocess.PIPE,  # Closes when we die, which the worker watches for.
         stdout=asyncio.subprocess.DEVNULL,

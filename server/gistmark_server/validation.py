@@ -2,14 +2,15 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 
 from gistmark.errors import Reason
 from gistmark.v1.models_pb2 import Limits
 from gistmark.v1.reviews_pb2 import Review
 from gistmark.v1.scoring_pb2 import Summary
 from gistmark_jobs.errors import Refusal
-from gistmark_jobs.records import Failure, NewItem
+from gistmark_jobs.records import Brief, Failure, Kind, NewItem
+from gistmark_jobs.settings import BUILT_IN_MODELS, Settings
 
 LIMITS = Limits(
     text_characters=20_000,
@@ -18,6 +19,8 @@ LIMITS = Limits(
     job_items=100_000,
     request_items=10_000,
     request_bytes=16 << 20,
+    key_ideas=20,
+    idea_characters=1_000,
 )
 
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
@@ -37,10 +40,44 @@ def checked_id(field: str, value: str) -> str:
     return value
 
 
-def checked_items(items: Sequence[Summary] | Sequence[Review]) -> list[NewItem]:
-    """A bad text marks its own item. A bad id refuses them all, as it could not be echoed."""
+def checked_line(subject: str, text: str) -> str:
+    if len(text) > LIMITS.idea_characters:
+        raise over_limit(Reason.INVALID_ASSIGNMENT, subject, LIMITS.idea_characters)
+    return text
+
+
+def checked_brief(question: str, key_ideas: Sequence[str]) -> Brief:
+    if len(key_ideas) > LIMITS.key_ideas:
+        raise over_limit(Reason.INVALID_ASSIGNMENT, "A reading", LIMITS.key_ideas, "key ideas")
+    if not all(map(_LETTER_OR_DIGIT.search, key_ideas)):
+        raise Refusal(Reason.INVALID_ASSIGNMENT, "A key idea has no words.")
+    return Brief(
+        question=checked_line("A question", question),
+        key_ideas=[checked_line("A key idea", idea) for idea in key_ideas],
+    )
+
+
+def checked_model(settings: Settings, kind: Kind, name: str) -> str:
+    if not name:
+        return settings.default_models[kind]
+    # Only a worker can tell a folder's kind, so it has the last word on those.
+    names = [n for n in settings.model_names if n in settings.models or BUILT_IN_MODELS[n] == kind]
+    if name not in names:
+        raise Refusal(
+            Reason.MODEL_NOT_FOUND,
+            f"No {kind} model has that name. The models are: {', '.join(names)}.",
+        )
+    return name
+
+
+def check_request_size(items: Sized) -> None:
     if len(items) > LIMITS.request_items:
         raise over_limit(Reason.TOO_MANY_ITEMS, "One request", LIMITS.request_items, "items")
+
+
+def checked_items(items: Sequence[Summary] | Sequence[Review]) -> list[NewItem]:
+    """A bad text marks its own item. A bad id refuses them all, as it could not be echoed."""
+    check_request_size(items)
     return [
         NewItem(
             text=item.text,
@@ -61,7 +98,7 @@ def _review_details(review: Review) -> dict[str, object]:
     ratings = review.actual_ratings.items()
     return {
         "group": checked_id("group", review.group),
-        "actual": {aspect: rating for aspect, rating in ratings if math.isfinite(rating)},
+        "actual": {aspect: rating for aspect, rating in sorted(ratings) if math.isfinite(rating)},
     }
 
 

@@ -1,26 +1,23 @@
 """Tell waiting calls and streams when their jobs change, with one query for all of them."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Collection, Iterable
+from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from gistmark.errors import Reason
 from gistmark_jobs import queries
 from gistmark_jobs.errors import Refusal
-from gistmark_jobs.records import Job
+from gistmark_jobs.records import ItemResult, Job
 
 
 @dataclass(eq=False)
 class _Watch:
     job_id: str
     is_waiting_call: bool
-    latest: Job | Refusal
+    latest: Job | ItemResult | None
+    """None once the job is deleted."""
     changed: asyncio.Event = field(default_factory=asyncio.Event)
-
-    def show(self, latest: Job | Refusal) -> None:
-        if latest != self.latest:
-            self.latest = latest
-            self.changed.set()
 
 
 class Watchers:
@@ -36,31 +33,50 @@ class Watchers:
         """Take this before reading the jobs, so that no watch is shown an older state."""
         return list(self._watches)
 
-    async def follow(self, job: Job, *, is_waiting_call: bool = False) -> AsyncGenerator[Job]:
+    async def follow(self, job: Job) -> AsyncGenerator[Job]:
         """Yield the job and its changes until it ends. A slow reader skips to the newest."""
-        watch = _Watch(job.id, is_waiting_call, job)
-        self._watches.add(watch)
-        try:
-            while True:
+        with self._watching(job, is_waiting_call=False) as watch:
+            while isinstance(latest := watch.latest, Job):
                 watch.changed.clear()
-                if isinstance(latest := watch.latest, Refusal):
-                    raise latest
                 yield latest
                 if latest.ending:
                     return
-                if self._draining and not is_waiting_call:
+                if self._draining:
                     raise Refusal(Reason.SHUTTING_DOWN, "The server is stopping. Watch again.")
                 await watch.changed.wait()
-        finally:
-            self._watches.remove(watch)
+        raise queries.job_not_found()
 
-    def show(self, watches: Iterable[_Watch], jobs: Collection[Job]) -> None:
-        by_id = {job.id: job for job in jobs}
+    async def result_of(self, job: Job) -> ItemResult:
+        """Wait for the one item of a waiting call's job."""
+        with self._watching(job, is_waiting_call=True) as watch:
+            await watch.changed.wait()
+        if not isinstance(watch.latest, ItemResult):
+            raise queries.job_not_found()
+        return watch.latest
+
+    def show(
+        self, watches: Iterable[_Watch], jobs: Mapping[str, Job], results: Mapping[str, ItemResult]
+    ) -> None:
         for watch in watches:
-            watch.show(by_id.get(watch.job_id) or queries.job_not_found())
+            latest: Job | ItemResult | None = jobs.get(watch.job_id)
+            if latest and watch.is_waiting_call:
+                latest = results.get(watch.job_id, watch.latest)
+            if latest != watch.latest:
+                watch.latest = latest
+                watch.changed.set()
 
     def drain(self) -> None:
         """End the streams, which could outlast any grace. Waiting calls get their answers."""
         self._draining = True
         for watch in self._watches:
-            watch.changed.set()
+            if not watch.is_waiting_call:
+                watch.changed.set()
+
+    @contextmanager
+    def _watching(self, job: Job, *, is_waiting_call: bool) -> Iterator[_Watch]:
+        watch = _Watch(job.id, is_waiting_call, job)
+        self._watches.add(watch)
+        try:
+            yield watch
+        finally:
+            self._watches.remove(watch)

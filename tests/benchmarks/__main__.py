@@ -5,11 +5,13 @@ import os
 import platform
 from pathlib import Path
 
-from tests.benchmarks import longformer, reviews, runtimes, service
+from tests.benchmarks import longformer, peers, queueing, reviews, runtimes, service
 from tests.benchmarks.workload import Workload
 
 PARTS = {
     "service": service.run,
+    "litserve": peers.run,
+    "queue": queueing.run,
     "runtimes": runtimes.run,
     "longformer": longformer.run,
     "reviews": reviews.run,

@@ -13,7 +13,7 @@ from pathlib import Path
 import torch
 
 from gistmark_models.devices import resolve_device
-from gistmark_models.scoring.loading import load_scorer
+from gistmark_models.scoring.loading import load_rater
 from gistmark_models.scoring.results import CRITERIA
 from tests.benchmarks.workload import show, timed
 from tests.support.longformers import PublishedRecipe, longformer_from_roberta, roberta_tokenizer
@@ -59,7 +59,7 @@ def _of_length(workload, tokens, count):
 def _load(folder, device, is_ours):
     global _score
     if is_ours:
-        scorer = load_scorer(folder, device)
+        scorer = load_rater(folder, device)
         _score = lambda pairs: [[s.content, s.wording] for s in scorer.score(pairs)]  # noqa: E731
     else:
         recipe = PublishedRecipe.load(folder, device)

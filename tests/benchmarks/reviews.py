@@ -10,7 +10,6 @@ import transformers
 from gistmark_models.pretrained import quiet_transformers
 from gistmark_models.reviews.folder import COURSE_MODEL, ReviewFolder
 from gistmark_models.reviews.regression import Learner
-from gistmark_models.reviews.splitting import sentence_spans
 from gistmark_models.reviews.training import (
     REVIEWS_PER_STEP,
     ReviewRecipe,
@@ -18,6 +17,7 @@ from gistmark_models.reviews.training import (
     train_review_model,
 )
 from gistmark_models.reviews.vectors import model_sentences
+from gistmark_models.text.splitting import sentence_spans
 from tests.benchmarks.workload import show, timed
 from tests.support.stack import Stack
 

@@ -8,14 +8,16 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import torch
 
+from gistmark_models.scoring.analysis.analyzer import Analyzer
+from gistmark_models.scoring.analysis.summary import Analysis
 from gistmark_models.scoring.loading import DEFAULT_SCORER
 from gistmark_models.scoring.tagged.folder import ScorerFolder
+from gistmark_models.scoring.tagged.rater import TaggedRater
 from gistmark_models.scoring.tagged.runtimes.openvino_runtime import (
     OpenVinoRuntime,
     exported_graphs,
 )
 from gistmark_models.scoring.tagged.runtimes.torch_runtime import TorchRuntime
-from gistmark_models.scoring.tagged.scorer import TaggedScorer
 from tests.benchmarks.workload import show, timed
 
 
@@ -42,7 +44,7 @@ class OnnxRuntime:
             self._encoder = onnxruntime.InferenceSession(encoder, options)
         self._head = onnxruntime.InferenceSession(graphs / "head.onnx", options)
 
-    def predict(self, batches, counts):
+    def predict(self, batches, features):
         names = [argument.name for argument in self._encoder.get_inputs()]
 
         def encode(batch):
@@ -50,15 +52,15 @@ class OnnxRuntime:
                 None, dict(zip(names, batch.encoder_inputs, strict=True))
             )[0]
 
-        pooled = np.zeros((len(counts), self._head.get_inputs()[0].shape[1]), np.float32)
+        pooled = np.zeros((len(features), self._head.get_inputs()[0].shape[1]), np.float32)
         with ThreadPoolExecutor(os.cpu_count()) as cores:
             for batch, states in cores.map(encode, batches):
                 np.add.at(pooled, batch.owners, states * batch.shares[:, None])
-        return self._head.run(None, {"pooled": pooled, "counts": counts})[0]
+        return self._head.run(None, {"pooled": pooled, "features": features})[0]
 
 
 def run(workload):
-    print("The model alone: summaries a second, RMSE from fp32, largest change with the batch")
+    print("The rater alone: summaries a second, RMSE from fp32, largest change with the batch")
     folder = ScorerFolder.open(DEFAULT_SCORER)
     graphs = exported_graphs(folder)
     runtimes = {
@@ -72,10 +74,11 @@ def run(workload):
         runtimes["torch, bfloat16"] = lambda: TorchRuntime(folder, "cpu", torch.bfloat16)
     if torch.cuda.is_available():
         runtimes["torch, fp16 (used on CUDA)"] = lambda: TorchRuntime(folder, "cuda", torch.float16)
-    warm_up, pairs = workload.take(100), workload.take(1_000)
+    analyses = [a for a in Analyzer("cpu").analyze(workload.take(1_100)) if isinstance(a, Analysis)]
+    warm_up, pairs = analyses[:100], analyses[100:]
     reference = None
     for name, load in runtimes.items():
-        scorer = TaggedScorer(folder, load())
+        scorer = TaggedRater(folder, load())
         _scores(scorer, warm_up, 50)
         seconds, scores = timed(_scores, scorer, pairs, 50)
         reference = scores if reference is None else reference
@@ -86,4 +89,4 @@ def run(workload):
 
 def _scores(scorer, pairs, batch_size):
     batches = (pairs[start : start + batch_size] for start in range(0, len(pairs), batch_size))
-    return np.array([(s.content, s.wording) for batch in batches for s in scorer.score(batch)])
+    return np.array([(s.content, s.wording) for batch in batches for s in scorer.rate(batch)])

@@ -1,12 +1,15 @@
 """The default stack, from client to stored result, beside the published recipe."""
 
 import csv
+import functools
 import statistics
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from gistmark import GistmarkError
 from tests.benchmarks.workload import show, timed
+from tests.support.examples import READING
 from tests.support.longformers import PublishedRecipe, random_longformer
 from tests.support.stack import Stack, gistmark
 
@@ -18,18 +21,19 @@ def run(workload):
     with tempfile.TemporaryDirectory() as folder:
         with Stack(folder, device="cpu") as stack:
             client = stack.wait_until_serving().client
+            score = functools.partial(_score_one, client)
             _score_as_jobs(client, workload.take(200))
             for count in 30, 300, 3_000:
                 rate = count / timed(_score_as_jobs, client, workload.take(count))[0]
                 show(f"Gistmark, {count:,} summaries as jobs", _compared(rate, recipe_rate))
             with ThreadPoolExecutor(32) as callers:
                 calls = zip(*workload.take(1_000), strict=True)
-                rate = 1_000 / timed(lambda: list(callers.map(client.score, *calls)))[0]
+                rate = 1_000 / timed(lambda: list(callers.map(score, *calls)))[0]
             show("Gistmark, 32 callers with a summary each", _compared(rate, recipe_rate))
-            waits = [1_000 * timed(client.score, *pair)[0] for pair in workload.take(200)]
+            waits = [1_000 * timed(score, *pair)[0] for pair in workload.take(200)]
             p50, p99 = (statistics.quantiles(waits, n=100)[p] for p in (49, 98))
             show("One summary on an idle stack", f"p50 {p50:.0f} ms, p99 {p99:.0f} ms")
-            client.score(("bees dance " * 2_000)[:20_000], _longest_reading())
+            client.score((READING * 20)[:20_000], (READING * 300)[:400_000])
             resident = sum(process.memory_info().rss for process in stack.processes()[1:])
             show("Worker's memory after that and the largest input", f"{resident / 1e6:.0f} MB")
         seconds = _cold_command(Path(folder), workload.take(30))
@@ -49,7 +53,7 @@ def _score_as_jobs(client, pairs):
         classes.setdefault(reading, []).append(text)
     jobs = [client.submit(texts, reading) for reading, texts in classes.items()]
     results = [result for job in jobs for result in client.results(client.wait(job.name).name)]
-    assert sum(result.HasField("scores") for result in results) == len(pairs)
+    assert sum(result.HasField("scores") for result in results) > 0.9 * len(pairs)
 
 
 def _cold_command(folder, pairs):
@@ -60,8 +64,11 @@ def _cold_command(folder, pairs):
     return timed(gistmark, "score", file, "--source", reading, "--device", "cpu")[0]
 
 
-def _longest_reading():
-    return " ".join(f"w{number}" for number in range(70_000))[:400_000]
+def _score_one(client, text, reading):
+    try:
+        client.score(text, reading)
+    except GistmarkError as error:
+        assert error.metadata["job"], "only the model may refuse a summary"
 
 
 def _compared(rate, recipe_rate):

@@ -6,9 +6,9 @@ import random
 import time
 
 from gistmark_models.reviews.folder import COURSE_MODEL, ReviewFolder
-from gistmark_models.reviews.splitting import sentence_spans
 from gistmark_models.reviews.survey import read_survey
 from gistmark_models.scoring.dataset import read_graded
+from gistmark_models.text.splitting import sentence_spans
 from tests.support.examples import READING, generated_summaries
 
 

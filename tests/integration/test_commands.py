@@ -21,7 +21,7 @@ SCORE = ("score", CLASS_FILE, "--source", READING_FILE)
 def test_score_starts_its_own_stack_and_prints_a_table(scorer):
     printed = gistmark(*SCORE)
     [expected] = scorer.score([(SUMMARIES["thorough"], READING)])
-    shown = re.search(r"thorough +(\S+) +(\S+) +When a colony", printed.stdout).groups()
+    shown = re.search(r"thorough +(\S+) [a-z]+ +(\S+) [a-z]+ +\d of \d", printed.stdout).groups()
     assert [*map(float, shown)] == pytest.approx([expected.content, expected.wording], abs=0.011)
     assert re.search(r"blank +Not scored", printed.stdout)
     assert "Scored 6 of 7" in printed.stderr
@@ -48,9 +48,9 @@ def test_score_writes_every_row_with_its_columns(stack, scorer, tmp_path):
 def test_a_students_text_cannot_style_the_terminal(stack, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     file = tmp_path / "class.csv"
-    file.write_text("text\n[/bold] \x1b[2Jbees :smile: é\n", encoding="utf-8")
+    file.write_text("name,text\n[/b]\x1b[2J :smile: é,Bees dance.\n", encoding="utf-8")
     printed = gistmark("score", file, "--source", READING_FILE, "--server", stack.address)
-    assert "[/bold] [2Jbees :smile: ?" in printed.stdout
+    assert "[/b][2J :smile: ?" in printed.stdout
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from gistmark import GistmarkError
+from gistmark_models.scoring.analysis.analyzer import SENTENCE_ENCODER
 from gistmark_models.scoring.longformer.published import REPOSITORIES
 from tests.support.examples import CLASS_FILE, READING, READING_FILE, SUMMARIES
 from tests.support.longformers import PublishedRecipe, roberta_tokenizer
@@ -11,6 +12,9 @@ from tests.support.stack import eventually, gistmark
 
 @pytest.fixture
 def hub_cache(tmp_path, monkeypatch):
+    encoder = SENTENCE_ENCODER.folder().parents[1]
+    (tmp_path / "hub").mkdir()
+    (tmp_path / "hub" / encoder.name).symlink_to(encoder)
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     return tmp_path / "hub"
@@ -31,12 +35,12 @@ def test_the_name_longformer_serves_the_hubs_checkpoints(hub_cache, tiny_longfor
     assert [scores.content, scores.wording] == pytest.approx(expected, abs=2e-4)
     assert scores.reading_fraction == 1
 
-    job = client.wait(client.submit([text, "bees " * 2_000], READING * 5).name)
+    job = client.wait(client.submit([text, text * 60], READING * 5).name)
     shortened, too_long = client.results(job.name)
     assert 0.4 < shortened.scores.reading_fraction < 0.5
     assert too_long.failure.reason == "TEXT_TOO_LONG"
     with pytest.raises(GistmarkError, match=r"no room for the reading.*TEXT_TOO_LONG"):
-        client.score("bees " * 2_000, READING)
+        client.score(text * 60, READING)
     assert eventually(lambda: stack.metric("batch_size_items_sum", model="longformer") == 4)
 
 

@@ -74,7 +74,7 @@ def test_a_job_keeps_its_order_and_bad_items_fail_alone(client, scorer):
 
 
 def test_input_at_the_limits_is_scored(client):
-    summary, reading = ("bees 😀\0" * 3_000)[:20_000], (READING * 300)[:400_000]
+    summary, reading = (f"{TEXT} 😀\0" * 40)[:20_000], (READING * 300)[:400_000]
     assert client.score(summary, reading).result.HasField("scores")
 
 
@@ -133,7 +133,7 @@ def test_chunks_are_taken_once_and_in_order(client, stub):
     job = stub.CreateScoringJob(CreateScoringJobRequest(reading_text=READING, item_count=3))
 
     def add(offset, *texts):
-        summaries = [Summary(text=text, item_id=text) for text in texts]
+        summaries = [Summary(text=f"Bees dance {text} lot.", item_id=text) for text in texts]
         return stub.AddSummaries(
             AddSummariesRequest(job=job.name, offset=offset, summaries=summaries)
         )

@@ -24,11 +24,7 @@ def test_grpcurl_finds_health_and_scores_by_reflection(stack):
     assert json.loads(grpcurl("grpc.health.v1.Health/Check")) == {"status": "SERVING"}
     request = json.dumps({"summary": {"text": "Bees dance."}, "reading_text": READING})
     reply = grpcurl("gistmark.v1.ScoringService/ScoreSummary", options=["-d", request])
-    assert json.loads(reply)["result"]["scores"].keys() == {
-        "content",
-        "wording",
-        "reading_fraction",
-    }
+    assert json.loads(reply)["result"]["scores"].keys() > {"content", "wording", "feedback"}
 
 
 def test_it_listens_on_loopback_only_and_keeps_its_data_private(stack):
@@ -39,7 +35,7 @@ def test_it_listens_on_loopback_only_and_keeps_its_data_private(stack):
         if connection.status == psutil.CONN_LISTEN
     ]
     assert hosts == ["127.0.0.1"] * 2
-    for path in stack.data_dir, *stack.data_dir.glob("jobs.sqlite3*"):
+    for path in stack.data_dir, *stack.data_dir.glob("*.sqlite3*"):
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
 
 
@@ -66,11 +62,11 @@ def test_metrics_follow_the_work(new_stack):
 
 
 def test_sigterm_answers_waiting_calls_and_leaves_no_process(new_stack):
-    stack = new_stack().wait_until_serving()
+    stack = new_stack(drain_seconds=60).wait_until_serving()
     processes = stack.processes()
-    long_texts = [f"{number} {READING * 8}" for number in range(16)]
+    long_texts = [f"{READING * 4} {number}" for number in range(32)]
     with ThreadPoolExecutor(len(long_texts)) as pool:
-        calls = [pool.submit(stack.client.score, text, READING) for text in long_texts]
+        calls = [pool.submit(stack.client.score, text, text) for text in long_texts]
         eventually(lambda: len(list(stack.client.jobs())) == len(long_texts))
         assert not all(call.done() for call in calls)
         stack.server.terminate()

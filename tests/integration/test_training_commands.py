@@ -4,6 +4,7 @@ import random
 import re
 
 import huggingface_hub.constants
+import platformdirs
 import pytest
 
 from gistmark_models.scoring.dataset import read_graded
@@ -14,8 +15,12 @@ from tests.support.stack import gistmark
 
 
 @pytest.fixture
-def data(tmp_path, monkeypatch):
+def data(tmp_path, monkeypatch, scorer):
     # Exports of throw-away models stay out of the user's cache; downloads are still shared.
+    own_cache = tmp_path / "cache" / "gistmark"
+    own_cache.mkdir(parents=True)
+    for graphs in platformdirs.user_cache_path("gistmark").glob("*/"):
+        (own_cache / graphs.name).symlink_to(graphs)
     monkeypatch.setenv("HF_HUB_CACHE", huggingface_hub.constants.HF_HUB_CACHE)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     return write_graded_folder(tmp_path / "data")
@@ -38,7 +43,8 @@ def test_a_trained_scorer_learns_and_is_served(data, tmp_path):
     gistmark("train", "scorer", data, "--out", model, "--epochs", 5, "--hold-out", 0)
     assert "80 summaries of 2 reading(s)" in (model / "README.md").read_text()
     assert "is in use" in gistmark("train", "scorer", data, "--out", model, status=1).stderr
-    rows = score_with(model, data)
+    rows = [row for row in score_with(model, data) if row["status"] == "scored"]
+    assert len(rows) > 70
     assert {row["model_revision"] for row in rows} == {ScorerFolder.open(model).revision}
     for name in "content", "wording":
         assert sum(abs(float(r[name]) - float(r[f"{name}_score"])) for r in rows) / len(rows) < 0.3
@@ -46,8 +52,9 @@ def test_a_trained_scorer_learns_and_is_served(data, tmp_path):
 
 def test_evaluate_beats_length_where_length_says_nothing(data, tmp_path):
     out = tmp_path / "out.csv"
-    report = gistmark("evaluate", "scorer", data, "--epochs", 6, "--out", out).stdout
+    report = gistmark("evaluate", "scorer", data, "--epochs", 6, "--probes", 4, "--out", out).stdout
     assert rmse_in(report, "scorer", "wording") < 0.7 * rmse_in(report, "length only", "wording")
+    assert all(part in report for part in ("in 80% interval", "after calibrating", "said twice"))
     assert [row["text"] for row in rows_of(out)] == [row.text for row in read_graded(data)]
 
 
@@ -58,9 +65,9 @@ def test_a_longformer_learns_a_rubric_and_is_served(data, tmp_path, tiny_longfor
         writer.writerow(["reading", "text", "main_point", "details", "voice"])
         for row in range(240):
             good, fluent = rng.randrange(2), rng.randrange(2)
-            text = ["Ants ", "Bees "][good] * 4 + ["badly ", "well "][fluent] * 4
+            text = f"The {['young', 'scout'][good]} bees dance very {['badly', 'well'][fluent]}."
             writer.writerow(
-                [f"Reading number {row % 4}.", text, good, 3 * good + rng.random(), fluent]
+                [f"Bees dance in hive {row % 4}.", text, good, 3 * good + rng.random(), fluent]
             )
     report = gistmark(
         *("train", "scorer", table, "--out", model, "--criteria", "main_point,details,voice"),
@@ -83,16 +90,18 @@ def test_a_longformer_learns_a_rubric_and_is_served(data, tmp_path, tiny_longfor
 
 
 def test_a_served_models_scores_can_be_the_labels(data, tmp_path, scripted_stack):
-    """The scripted teacher gives a text's length as Content."""
+    """The scripted teacher gives the number of characters as Content."""
     stack, model = scripted_stack(), tmp_path / "model"
     with (data / "summaries.csv").open("a") as file:
         file.write("0,,,\n")
     report = gistmark(
-        *("train", "scorer", data, "--out", model, "--epochs", 8),
+        *("train", "scorer", data, "--out", model, "--epochs", 1),
         *("--labels-from", "default", "--server", stack.address),
     ).stdout
     assert "80 of 81 summaries were labelled" in report
-    assert rmse_in(report, "scorer", "content") < 0.6 * rmse_in(report, "training mean", "content")
+    lengths = [len(row["text"]) for row in rows_of(data / "summaries.csv")[:80]]
+    learnt = ScorerFolder.open(model).config.scales["content"]
+    assert learnt.mean == pytest.approx(sum(lengths) / 80, abs=10)
     assert (
         "model-labelled, by the model 'default' at revision scripted"
         in (model / "README.md").read_text()

@@ -34,7 +34,7 @@ def generated_summaries(count, seed=0):
 
 
 def write_graded_folder(folder, readings=2, per_reading=40):
-    """Made-up scores with a rule to learn: Content is length, Wording is the word "cleverly"."""
+    """Made-up scores with a rule to learn: Content is length, Wording is the word "clever"."""
     folder.mkdir()
     with (folder / "prompts.csv").open("w", newline="") as file:
         csv.writer(file).writerows(
@@ -46,7 +46,7 @@ def write_graded_folder(folder, readings=2, per_reading=40):
         for row, text in enumerate(generated_summaries(readings * per_reading)):
             words = text.split()[: 8 + row % 23]
             clever = row // readings % 2
-            words[1::3] = ["cleverly" if clever else "clumsily"] * len(words[1::3])
+            words[:0] = ["Bees", "are", "very", "clever:" if clever else "clumsy:"]
             writer.writerow([row % readings, " ".join(words), len(words) / 10, clever])
     return folder
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+import random
 import signal
 import sys
 import time
@@ -23,10 +24,10 @@ class ScriptedModel:
             os.kill(os.getpid(), signal.SIGKILL)
 
     def score(self, pairs):
-        return [self._score(text) for text, _ in pairs]
+        return [self._score(text) for text, *_ in pairs]
 
     def _score(self, text):
-        match text.split():
+        match text.split(maxsplit=2):
             case ["sleep", seconds, *_]:
                 time.sleep(float(seconds))
             case ["crash", *_]:
@@ -37,7 +38,7 @@ class ScriptedModel:
                 raise MemoryError
             case ["nan", *_]:
                 return Scores(math.nan, 0)
-        return Scores(len(text), text.count(" "))
+        return Scores(len(text), random.random() if text.endswith("stamp") else text.count(" "))
 
 
 if __name__ == "__main__":

@@ -34,9 +34,10 @@ def gistmark(*arguments, status=0, **settings):
     return done
 
 
-def program(name):
+def program(name, *folders):
     """Skip for a user who lacks the program, but never in CI."""
-    if path := shutil.which(name) or shutil.which(name, path=ROOT / ".tools" / "bin"):
+    places = [*folders, os.environ["PATH"], ROOT / ".tools" / "bin"]
+    if path := shutil.which(name, path=os.pathsep.join(map(str, places))):
         return path
     stop = pytest.fail if os.environ.get("CI") else pytest.skip
     return stop(f"{name} is not installed; .ci/run installs it")
@@ -76,11 +77,11 @@ class Stack:
         self.client = self.client or Client(self.address)
         return self
 
-    def start_worker(self):
-        return self._spawn(GISTMARK, "worker")
+    def start_worker(self, **settings):
+        return self._spawn(GISTMARK, "worker", **settings)
 
-    def start_scripted_worker(self):
-        return self._spawn(sys.executable, "-m", "tests.support.scripted_worker")
+    def start_scripted_worker(self, **settings):
+        return self._spawn(sys.executable, "-m", "tests.support.scripted_worker", **settings)
 
     def is_serving(self):
         with grpc.insecure_channel(self.address) as channel:
@@ -122,7 +123,7 @@ class Stack:
         self.client.close()
         self.kill()
 
-    def _spawn(self, *command, stdout=None):
+    def _spawn(self, *command, stdout=None, **settings):
         with self.log.open("a") as log:
             process = psutil.Popen(
                 command,
@@ -131,7 +132,7 @@ class Stack:
                 text=True,
                 cwd=ROOT,
                 start_new_session=True,  # A frozen process in our group could draw a SIGHUP.
-                env=environment(**self.settings),
+                env=environment(**self.settings | settings),
             )
         self._started.append(process)
         return process

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from gistmark_jobs.celery_app import create_app, publish_batch
-from gistmark_jobs.data_folder import prepare_data_folder
+from gistmark_jobs.celery_app import RUN_BATCH, create_app, queue_name
+from gistmark_jobs.preparation import prepare
 from gistmark_jobs.records import Queue
 from gistmark_jobs.settings import Settings
 
@@ -14,11 +14,11 @@ from gistmark_jobs.settings import Settings
 def test_interactive_messages_come_first_and_none_is_kept(tmp_path, monkeypatch):
     monkeypatch.setenv("CELERY_BROKER_URL", "memory://")
     settings = Settings(data_dir=tmp_path / "odd ?#%+ name")
-    prepare_data_folder(settings)
+    prepare(settings)
     received = []
-    with create_app(settings) as app, app.connection_for_read() as connection:
+    with create_app(settings, ["a", "z"]) as app, app.connection_for_read() as connection:
         for batch, queue in enumerate([Queue.BULK, Queue.BULK, Queue.INTERACTIVE]):
-            publish_batch(app, batch, queue)
+            app.send_task(RUN_BATCH, (batch,), queue=queue_name("aaz"[batch], queue))
         callbacks = [lambda body, message: received.append(body[0]) or message.ack()]
         with connection.Consumer(app.conf.task_queues, callbacks=callbacks):
             for _ in range(3):

@@ -4,7 +4,8 @@ import sys
 
 from gistmark import AsyncClient, Client, Reason
 from gistmark_jobs.settings import Settings
-from gistmark_server.interceptor import STATUS_CODES
+from gistmark_server.cli.connect import Credentials
+from gistmark_server.statuses import STATUS_CODES
 from tests.support.examples import ROOT
 from tests.support.stack import program
 
@@ -32,8 +33,11 @@ def test_every_reason_is_documented_with_its_status():
 
 
 def test_every_setting_is_documented():
-    documented = re.findall(r"^\| `GISTMARK_(\w+)`", (ROOT / "docs/operating.md").read_text(), re.M)
-    assert {name.lower() for name in documented} == set(Settings.model_fields)
+    documented = re.findall(r"^\| `GISTMARK_(\w+)`", (ROOT / "docs/settings.md").read_text(), re.M)
+    assert {name.lower() for name in documented} == {
+        *Settings.model_fields,
+        *Credentials.model_fields,
+    }
 
 
 def test_both_clients_have_the_same_methods():

@@ -11,21 +11,23 @@ def graded(reading, text, score):
     return GradedSummary(text=text, reading_id=reading[:5], reading=reading, scores=(score, -score))
 
 
-def test_folds_hold_out_whole_readings_and_pool_every_row(scorer, monkeypatch):
+def test_folds_hold_out_whole_readings_and_pool_every_row(scorer, monkeypatch, tmp_path):
     monkeypatch.setattr(
         "gistmark_models.scoring.evaluation.load_scorer", lambda *args, **kwargs: scorer
     )
-    readings = [READING, "Ants dig tunnels.", "Wasps build nests."]
+    readings = [READING, f"Part two. {READING}", f"Third part. {READING}"]
     rows = [
         graded(reading, text, number + len(text) / 100)
         for number, reading in enumerate(readings)
         for text in SUMMARIES.values()
     ]
     seen = []
-    evaluation = cross_validate(rows, lambda rows, _: seen.append({r.reading for r in rows}), 5)
+    evaluation = cross_validate(
+        rows, lambda rows, _: seen.append({r.reading for r in rows}), 5, tmp_path
+    )
 
     assert sorted(reading for fold in seen for reading in set(readings) - fold) == sorted(readings)
-    assert evaluation.unscored_count == 3
+    assert (~evaluation.is_scored).sum() == 3
     expected = [
         scorer.score([(row.text, row.reading)])[0].content
         if row.text
@@ -40,9 +42,9 @@ def test_folds_hold_out_whole_readings_and_pool_every_row(scorer, monkeypatch):
     assert evaluation.mean_rmse(LENGTH_ONLY) > 1  # It cannot know a held-out reading's offset.
 
 
-def test_one_reading_cannot_be_held_out():
+def test_one_reading_cannot_be_held_out(tmp_path):
     with pytest.raises(InputError, match="at least two readings"):
-        cross_validate([graded(READING, "Bees.", 1)], lambda rows, folder: None, 5)
+        cross_validate([graded(READING, "Bees.", 1)], lambda rows, folder: None, 5, tmp_path)
 
 
 @pytest.mark.parametrize(

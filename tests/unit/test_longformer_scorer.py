@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from gistmark_models.errors import ModelLoadError
 from gistmark_models.results import Unscored
-from gistmark_models.scoring.loading import load_scorer
-from gistmark_models.scoring.longformer import scorer as scorer_module
+from gistmark_models.scoring.loading import load_rater
+from gistmark_models.scoring.longformer import rater as scorer_module
 from gistmark_models.scoring.longformer.inputs import SequenceBuilder
 from gistmark_models.text.sentences import sentence_starts
 from tests.support.examples import READING, ROOT, SUMMARIES, generated_summaries
@@ -38,7 +38,7 @@ def test_the_published_weights_give_their_recorded_scores():
     if not RECORDED.exists():
         pytest.skip("set LONGFORMER_RECORDED to a file of the published checkpoints' output")
     try:
-        scorer = load_scorer("longformer", "cpu")
+        scorer = load_rater("longformer", "cpu")
     except ModelLoadError as error:
         if "hub did not serve" not in str(error):
             raise
@@ -51,7 +51,7 @@ def test_the_published_weights_give_their_recorded_scores():
 
 def test_scores_equal_the_published_recipes(tiny_longformers):
     texts = [SUMMARIES["thorough"], " “Curly”  quotes,\r\nspaces and 😀 count. ", "", "x"]
-    results = load_scorer(tiny_longformers, "cpu").score((text, READING) for text in texts)
+    results = load_rater(tiny_longformers, "cpu").score((text, READING) for text in texts)
     assert results.pop(2) is Unscored.EMPTY_TEXT
     recipe = PublishedRecipe.load(tiny_longformers)
     for text, scores in zip(filter(None, texts), results, strict=True):
@@ -155,7 +155,7 @@ def test_pickled_code_is_never_run(tiny_longformers, tmp_path):
     folder = shutil.copytree(tiny_longformers, tmp_path / "model")
     torch.save({"weight": Touch(tmp_path / "ran")}, folder / "content" / "pytorch_model.bin")
     with pytest.raises(ModelLoadError, match="more than tensors"):
-        load_scorer(folder, "cpu")
+        load_rater(folder, "cpu")
     assert not (tmp_path / "ran").exists()
 
 
@@ -180,4 +180,4 @@ def test_a_damaged_checkpoint_names_the_cause(tiny_longformers, tmp_path, damage
     folder = shutil.copytree(tiny_longformers, tmp_path / "model")
     damage(folder)
     with pytest.raises(ModelLoadError, match=cause):
-        load_scorer(folder, "cpu")
+        load_rater(folder, "cpu")

@@ -5,7 +5,7 @@ from gistmark_models.results import Unscored
 from gistmark_models.reviews.evaluation import rating_error, span_agreement
 from gistmark_models.reviews.evidence import MarkedReview
 from gistmark_models.reviews.results import ReviewAnalysis
-from gistmark_models.reviews.splitting import sentence_spans
+from gistmark_models.text.splitting import sentence_spans
 
 TEXT = "One two. Three four. Five six."
 

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gistmark_models.encoding.sentence_encoder import SentenceEncoder, in_half_precision
+from gistmark_models.encoding.sentence_encoder import SentenceEncoder, in_torch
 from gistmark_models.errors import InputError
 from gistmark_models.results import Unscored
 from gistmark_models.reviews.folder import COURSE_MODEL, ReviewFolder
 from gistmark_models.reviews.model import ReviewModel
-from gistmark_models.reviews.splitting import sentence_spans
 from gistmark_models.reviews.training import ReviewRecipe, train_review_model
 from gistmark_models.text.normalize import WORD
+from gistmark_models.text.splitting import sentence_spans
 from tests.support.examples import REVIEWS_FILE, generated_reviews, rows_of
 
 EXAMPLES = [row["text"] for row in rows_of(REVIEWS_FILE)][:-1]
@@ -125,9 +125,9 @@ def test_half_precision_vectors_agree():
     """The code that CUDA runs, here on the CPU."""
     pretrained = ReviewFolder.open(COURSE_MODEL).config.encoder
     encoder = SentenceEncoder(pretrained, "cpu")
-    in_torch = copy.copy(encoder)
-    in_torch._run = in_half_precision(pretrained.folder(), "cpu")
-    assert (encoder.encode(EXAMPLES) * in_torch.encode(EXAMPLES)).sum(axis=1).min() > 0.999
+    halved = copy.copy(encoder)
+    halved._run = in_torch(pretrained.folder(), "cpu")
+    assert (encoder.encode(EXAMPLES) * halved.encode(EXAMPLES)).sum(axis=1).min() > 0.999
 
 
 @pytest.mark.parametrize("vectors", ["bag-of-words", "encoder", "both"])

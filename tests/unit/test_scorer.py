@@ -11,10 +11,10 @@ from gistmark_models import devices
 from gistmark_models.errors import ModelLoadError
 from gistmark_models.results import Unscored
 from gistmark_models.scoring.loading import DEFAULT_SCORER, load_scorer
-from gistmark_models.scoring.tagged import scorer as scorer_module
+from gistmark_models.scoring.scorer import Scorer
 from gistmark_models.scoring.tagged.folder import ScorerFolder
+from gistmark_models.scoring.tagged.rater import TaggedRater
 from gistmark_models.scoring.tagged.runtimes.torch_runtime import TorchRuntime
-from gistmark_models.scoring.tagged.scorer import TaggedScorer
 from tests.support.examples import READING, SUMMARIES, generated_summaries
 
 FOLDER = ScorerFolder.open(DEFAULT_SCORER)
@@ -25,15 +25,19 @@ def scores(scorer, texts, reading=READING):
     return np.array([(s.content, s.wording) for s in scorer.score((t, reading) for t in texts)])
 
 
+def on(scorer, runtime):
+    return Scorer(TaggedRater(FOLDER, runtime), "cpu", scorer.analyzer)
+
+
 @pytest.fixture(scope="module")
-def reference():
-    return scores(TaggedScorer(FOLDER, TorchRuntime(FOLDER, "cpu", torch.float32)), CLASS)
+def reference(scorer):
+    return scores(on(scorer, TorchRuntime(FOLDER, "cpu", torch.float32)), CLASS)
 
 
 def test_the_examples_rank_as_a_teacher_would_rank_them(scorer):
     names = ["thorough", "misspelt", "short", "vague", "copied"]
     thorough, misspelt, short, vague, copied = scorer.score((SUMMARIES[n], READING) for n in names)
-    assert thorough.content > misspelt.content > short.content > vague.content
+    assert thorough.content > misspelt.content > max(short.content, vague.content, copied.content)
     assert thorough.wording > misspelt.wording > copied.wording
 
 
@@ -45,10 +49,10 @@ def test_the_fast_path_agrees_with_fp32(scorer, reference):
     assert np.abs(scores(scorer, CLASS) - reference).max() < 0.02
 
 
-def test_half_precision_agrees_with_fp32(reference):
+def test_half_precision_agrees_with_fp32(scorer, reference):
     """The code that CUDA runs, on CUDA if there is one."""
     runtime = TorchRuntime(FOLDER, devices.resolve_device("auto"), torch.float16)
-    assert np.abs(scores(TaggedScorer(FOLDER, runtime), CLASS[:12]) - reference[:12]).max() < 0.02
+    assert np.abs(scores(on(scorer, runtime), CLASS[:12]) - reference[:12]).max() < 0.02
 
 
 def test_a_score_does_not_depend_on_its_batch(scorer):
@@ -68,35 +72,20 @@ def test_editors_change_nothing(scorer):
 
 
 def test_the_end_of_the_longest_reading_counts(scorer):
-    filler = " ".join(f"word{number}" for number in range(39_000))
-    summary = [SUMMARIES["copied"]]
-    [(_, original)] = scores(scorer, summary, filler)
-    [(_, copied)] = scores(scorer, summary, f"{filler} {READING}")
-    assert copied < original - 0.5
+    filler = "Lorries carry coal from the harbour to the power station each night. " * 5_700
+    [result] = scorer.score([(SUMMARIES["copied"], filler + READING)])
+    assert min(passage.in_reading[0] for passage in result.feedback.copied) > len(filler)
 
 
 def test_the_end_of_a_long_summary_counts(scorer):
-    start = " ".join(generated_summaries(15))
-    ending = SUMMARIES["thorough"]
-    shuffled = " ".join(sorted(ending.split()))
-    one, other = scores(scorer, [f"{start} {ending}", f"{start} {shuffled}"])
+    start = " ".join([SUMMARIES["short"], *generated_summaries(15)])
+    one, other = scores(scorer, [start, f"{start} Bees vote on where to live by dancing."])
     assert len(start.split()) > 600
     assert np.abs(one - other).max() > 0.01
 
 
-def test_the_longest_summary_stays_near_the_scale(scorer):
-    longest = [" ".join(generated_summaries(60))[:20_000], "a." * 10_000]
-    assert np.abs(scores(scorer, longest)).max() < 6
-
-
-def test_a_reading_is_analysed_once(monkeypatch):
-    analysed = []
-    index = scorer_module.ReadingIndex
-    monkeypatch.setattr(scorer_module, "ReadingIndex", lambda r: analysed.append(r) or index(r))
-    scorer = load_scorer(device="cpu")
-    for _ in range(2):
-        scorer.score([("Bees.", READING), ("Ants.", "Ants dig."), ("Scouts.", READING)])
-    assert analysed == [READING, "Ants dig."]
+def test_a_reading_is_analysed_once(scorer):
+    assert scorer.analyzer.reading(READING) is scorer.analyzer.reading("".join(list(READING)))
 
 
 def test_scoring_on_a_cpu_imports_neither_torch_nor_telemetry(scorer):

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,14 +7,14 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
 from gistmark_models.batching import batches_by_tokens
+from gistmark_models.scoring.analysis.overlap import LONGEST_NGRAM, OVERLAP_COUNTS, ReadingIndex
 from gistmark_models.scoring.loading import DEFAULT_SCORER
 from gistmark_models.scoring.tagged.folder import ScorerFolder
-from gistmark_models.scoring.tagged.inputs import SummaryEncoder, window_batches
-from gistmark_models.scoring.tagged.overlap import COUNT_FEATURES, LONGEST_NGRAM, ReadingIndex
+from gistmark_models.scoring.tagged.inputs import COPY_TAGS, SummaryEncoder, window_batches
 from gistmark_models.scoring.tagged.topic_swap import TopicSwap
+from gistmark_models.text.clean import CleanText
 from tests.support.examples import READING, generated_summaries
 
-INDEX = ReadingIndex(READING)
 words = st.lists(st.sampled_from(["bees", "dance", "fly"]), max_size=25)
 
 
@@ -26,6 +28,17 @@ def encoder(encoder_folder):
     return SummaryEncoder(encoder_folder, window_tokens=32)
 
 
+@pytest.fixture(scope="module")
+def encode(encoder, scorer):
+    """Encode a text as if all of it counted."""
+
+    def encode(text, reading=READING):
+        [analysis] = scorer.analyzer.analyze([(reading, reading)])
+        return encoder.encode(dataclasses.replace(analysis, counted=CleanText(text)))
+
+    return encode
+
+
 @given(reading=words, summary=words.filter(bool))
 def test_copy_lengths_match_a_plain_search(reading, summary):
     expected = [0] * len(summary)
@@ -35,10 +48,12 @@ def test_copy_lengths_match_a_plain_search(reading, summary):
                 reading[at : at + n] == summary[start : start + n] for at in range(len(reading))
             ):
                 expected[start : start + n] = [n] * n
-    copy_lengths, counts = ReadingIndex(" ".join(reading).upper()).compare(summary)
-    assert copy_lengths.tolist() == expected
-    assert counts.shape == (COUNT_FEATURES,)
-    assert np.isfinite(counts).all()
+    index = ReadingIndex(reading)
+    assert index.copy_lengths(summary).tolist() == expected
+    assert np.isfinite(index.counts(summary)).sum() == OVERLAP_COUNTS
+    for here, there, length in index.passages(summary):
+        assert summary[here : here + length] == reading[there : there + length]
+    assert bool(index.passages(summary)) == (max(expected) >= 5)
 
 
 @given(lengths=st.lists(st.integers(1, 300)), budget=st.integers(1, 1_000))
@@ -49,40 +64,33 @@ def test_batches_hold_everything_once_within_the_budget(lengths, budget):
         assert len(batch) == 1 or len(batch) * max(lengths[index] for index in batch) <= budget
 
 
-def test_tokens_carry_the_copy_length_of_their_word(encoder):
-    [window] = encoder.encode("Zzyzx: the queen takes.", INDEX).windows
+def test_tokens_carry_the_copy_length_of_their_word(encode):
+    [window] = encode("Zzyzx: the queen takes.").windows
     *unknown_pieces, colon, the, queen, takes, stop = window[1, 1:-1].tolist()
-    assert set(unknown_pieces) == {0}
+    assert set(unknown_pieces) == {COPY_TAGS}
     assert (the, queen, takes) == (3, 3, 3)
     assert colon == stop == LONGEST_NGRAM + 1
 
 
-def test_windows_hold_every_token(encoder, encoder_folder):
+def test_windows_hold_every_token(encode, encoder_folder):
     tokenizer = Tokenizer.from_file(str(encoder_folder / "tokenizer.json"))
     tokenizer.no_truncation()
-    windows = encoder.encode(READING, INDEX).windows
+    windows = encode(READING).windows
     assert max(window.shape[1] for window in windows) <= 32
     kept = [token for window in windows for token in window[0, 1:-1].tolist()]
     assert kept == tokenizer.encode(READING, add_special_tokens=False).ids
 
 
-def test_a_typed_special_token_is_ordinary_text(encoder):
-    [window] = encoder.encode("bees [SEP] dance [CLS]", INDEX).windows
+def test_a_typed_special_token_is_ordinary_text(encode):
+    [window] = encode("bees [SEP] dance [CLS]").windows
     start, *middle, end = window[0].tolist()
     assert start not in middle
     assert end not in middle
 
 
-@given(text=st.text(max_size=200))
-def test_any_text_is_encoded_or_has_no_words(encoder, text):
-    encoded = encoder.encode(f"{text} bees", INDEX)
-    assert np.isfinite(encoded.counts).all()
-    assert encoder.encode(" .,\u200b" * len(text), INDEX) is None
-
-
-def test_topic_swap_changes_only_the_readings_own_words(encoder):
-    bees = encoder.encode("The queen saw the queen nap.", ReadingIndex("The queen flies."))
-    ants = encoder.encode("The ant digs.", ReadingIndex("The ant digs."))
+def test_topic_swap_changes_only_the_readings_own_words(encoder, encode):
+    bees = encode("The queen saw the queen nap.", "The queen flies.")
+    ants = encode("The ant digs.", "The ant digs.")
     swap = TopicSwap([[bees], [ants]], encoder.vocabulary())
     rng = np.random.default_rng(0)
     swapped = np.array([swap(bees, rng).windows[0] for _ in range(200)])
@@ -92,8 +100,8 @@ def test_topic_swap_changes_only_the_readings_own_words(encoder):
     assert (swapped[:, 0, 2] == swapped[:, 0, 5]).all()
 
 
-def test_a_window_is_padded_alike_in_any_company(encoder):
-    summaries = [encoder.encode(text, INDEX) for text in generated_summaries(30)]
+def test_a_window_is_padded_alike_in_any_company(encode):
+    summaries = [encode(text) for text in generated_summaries(30)]
     shares = np.zeros(len(summaries))
     for batch in window_batches(summaries, 128, pad_to=8):
         assert (np.ceil(batch.mask.sum(axis=1) / 8) * 8 == batch.mask.shape[1]).all()

@@ -14,11 +14,20 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from gistmark import Reason
-from gistmark_jobs import claims, lifecycle, presence, queries, scheduling, schema, submissions
-from gistmark_jobs.data_folder import prepare_data_folder
+from gistmark_jobs import (
+    claims,
+    erasure,
+    lifecycle,
+    presence,
+    queries,
+    scheduling,
+    schema,
+    submissions,
+)
 from gistmark_jobs.database import Database
 from gistmark_jobs.errors import StartupError
 from gistmark_jobs.pacing import Pace
+from gistmark_jobs.preparation import prepare
 from gistmark_jobs.records import Ending, Failure, Kind, NewItem, NewJob, Queue, Source
 from gistmark_jobs.settings import Settings
 
@@ -28,25 +37,31 @@ BLANK = Failure(Reason.EMPTY_TEXT, "No words.")
 class Store(Database):
     def __init__(self, folder):
         self.settings = Settings(data_dir=folder, silence_seconds=1e6, max_attempts=1_000)
-        prepare_data_folder(self.settings)
+        prepare(self.settings)
         super().__init__(self.settings)
         self.pace = Pace()
         self.restart_worker()
 
     def restart_worker(self):
-        self.write(presence.beat, presence.Worker(name="w", warming=False), None)
+        self.write(
+            presence.beat, presence.Worker(name="w", warming=False, serves=["default"]), None
+        )
 
-    def submit(self, texts, queue=Queue.BULK):
+    def submit(self, texts, queue=Queue.BULK, tenant="a"):
         new = NewJob(
+            tenant=tenant,
             request_id="",
             model="default",
             queue=queue,
             kind=Kind.SCORING,
-            source=Source("r", "Bees."),
+            source=Source(reading_id=tenant, inline_text="Bees."),
             item_count=len(texts),
-            items=[NewItem(text=text, failure=None if text else BLANK) for text in texts],
+            items=[
+                NewItem(text=text, learner_id=str(len(text)), failure=None if text else BLANK)
+                for text in texts
+            ],
         )
-        return self.write(submissions.create_job, new)[0]
+        return self.write(submissions.create_jobs, [new], dict.fromkeys(Queue, 10**6))[0].job
 
     def advance(self):
         done = self.write(scheduling.advance, self.settings, self.pace)
@@ -57,10 +72,12 @@ class Store(Database):
 
     def finish(self, claim, stamp=0, seconds=None):
         outcomes = [{"content": len(item.text), "wording": stamp} for item in claim.items]
-        self.write(claims.finish, claim, outcomes, "revision", seconds)
+        self.write(claims.finish, claim, outcomes, claims.Effort(revision="r", seconds=seconds))
 
-    def outcomes(self, job):
-        return [result.outcome for result in self.read(queries.list_results, job.id, 0, 10_000)]
+    def outcomes(self, ref):
+        return self.read(
+            lambda c: [r.outcome for r in queries.iterate_results(c, queries.get_job(c, ref))]
+        )
 
 
 @pytest.fixture
@@ -78,7 +95,7 @@ def test_a_store_from_a_later_version_is_refused(store):
     with closing(sqlite3.connect(store.path)) as connection, connection:
         connection.execute("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(StartupError, match="newer Gistmark"):
-        prepare_data_folder(store.settings)
+        prepare(store.settings)
 
 
 def test_only_a_few_batches_are_out_and_jobs_take_turns(store):
@@ -93,6 +110,37 @@ def test_only_a_few_batches_are_out_and_jobs_take_turns(store):
     assert [item.key for item in store.claim(third).items] == [(small.key, 0)]
 
 
+def test_a_tenant_with_many_jobs_gets_no_more_turns(store):
+    for _ in range(20):
+        store.submit(["x"] * 5)
+    first, _ = store.advance()
+    other = store.submit(["x"], tenant="b")
+    store.finish(store.claim(first))
+    [third] = store.advance()
+    assert store.claim(third).job_ids == [other.id]
+
+
+def test_a_flood_of_waiting_calls_does_not_keep_another_tenants_out(store):
+    for tenant in "aaaaaaaab":
+        last = store.submit(["x"], Queue.INTERACTIVE, tenant)
+    first, _ = store.advance()
+    store.finish(store.claim(first), seconds=0.09)
+    [third] = store.advance()
+    assert last.id in store.claim(third).job_ids
+
+
+def test_a_learner_deleted_in_mid_batch_gets_no_result(store):
+    store.submit(["x"])
+    store.finish(store.claim(*store.advance()), seconds=0.001)
+    job = store.submit(["xx", "xxx"])
+    claim = store.claim(*store.advance())
+    assert store.write(erasure.delete_learner, "a", "2") == 1
+    store.finish(claim)
+    deleted, kept = store.outcomes(job.ref)
+    assert (deleted.reason, kept["content"]) == (Reason.LEARNER_DELETED, 3)
+    assert store.read(queries.get_job, job.ref).ending == Ending.SUCCEEDED
+
+
 def test_waiting_calls_share_a_batch_once_the_model_is_known_to_be_fast(store):
     store.submit(["x"] * 2)
     for batch in store.advance():
@@ -105,19 +153,23 @@ def test_waiting_calls_share_a_batch_once_the_model_is_known_to_be_fast(store):
     assert len(store.claim(batch).items) == 5
 
 
-@pytest.mark.parametrize(("seconds_per_item", "size"), [(0.004, 50), (2, 1), (1e-6, 512)])
+@pytest.mark.parametrize(("seconds_per_item", "size"), [(0.004, 50), (2, 1), (1e-6, 1_024)])
 def test_batches_are_sized_to_last_a_fifth_of_a_second(store, seconds_per_item, size):
-    store.submit(["x" * 400] * 1_000)
-    claim = store.claim(store.advance()[0])
-    store.finish(claim, seconds=seconds_per_item * len(claim.items))
-    assert len(store.claim(store.advance()[0]).items) == pytest.approx(size, abs=1)
+    store.submit(["x" * 400] * 5_000)
+    sizes = []
+    for _ in range(7):
+        claim = store.claim(store.advance()[0])
+        store.finish(claim, seconds=seconds_per_item * len(claim.items))
+        sizes.append(len(claim.items))
+    assert sizes[-1] == pytest.approx(size, abs=1)
+    assert sizes[1] <= 4
 
 
 def test_a_long_run_of_bad_items_does_not_stall_a_job(store):
     job = store.submit([""] * 1_500 + ["x"])
     [batch] = store.advance()
     store.finish(store.claim(batch))
-    assert store.read(queries.get_job, job.id).ending == Ending.SUCCEEDED
+    assert store.read(queries.get_job, job.ref).ending == Ending.SUCCEEDED
 
 
 class UnreliableDelivery(RuleBasedStateMachine):
@@ -133,7 +185,8 @@ class UnreliableDelivery(RuleBasedStateMachine):
 
     @rule(lengths=st.lists(st.sampled_from([0, 5, 900]), min_size=1), queue=st.sampled_from(Queue))
     def submit(self, lengths, queue):
-        self.jobs[self.store.submit(["x" * length for length in lengths], queue)] = lengths
+        lengths = lengths if queue == Queue.BULK else lengths[:1]  # A waiting call has one item.
+        self.jobs[self.store.submit(["x" * length for length in lengths], queue).ref] = lengths
         self.dispatch()
 
     @rule()
@@ -162,7 +215,7 @@ class UnreliableDelivery(RuleBasedStateMachine):
     @rule(data=st.data(), delete=st.booleans())
     def stop(self, data, delete):
         job = data.draw(st.sampled_from(list(self.jobs)))
-        self.store.write(lifecycle.delete_job if delete else lifecycle.cancel_job, job.id)
+        self.store.write(erasure.delete_job if delete else lifecycle.cancel_job, job)
         self.cancelled.add(job)
         if delete:
             del self.jobs[job]
@@ -175,7 +228,7 @@ class UnreliableDelivery(RuleBasedStateMachine):
                 assert self.first_seen.get((job.id, position), outcome) == outcome
                 if outcome:
                     self.first_seen[job.id, position] = outcome
-            now = self.store.read(queries.get_job, job.id)
+            now = self.store.read(queries.get_job, job)
             assert now.succeeded_count == Counter(map(type, outcomes))[dict]
             assert now.failed_count == outcomes.count(BLANK)
 
@@ -187,7 +240,7 @@ class UnreliableDelivery(RuleBasedStateMachine):
                 for batch in self.store.advance():
                     self.store.finish(self.store.claim(batch))
             for job, lengths in self.jobs.items():
-                assert self.store.read(queries.get_job, job.id).ending
+                assert self.store.read(queries.get_job, job).ending
                 if job not in self.cancelled:
                     found = [0 if o == BLANK else o["content"] for o in self.store.outcomes(job)]
                     assert found == lengths

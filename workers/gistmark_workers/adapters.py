@@ -1,7 +1,6 @@
 """Give each kind of model the one shape that the runner knows."""
 
 import dataclasses
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol
@@ -15,12 +14,13 @@ from gistmark_models.results import Model, Unscored
 from gistmark_models.reviews.folder import folder_of, is_review_model
 from gistmark_models.reviews.results import ReviewAnalysis, ReviewAnalyzer
 from gistmark_models.scoring.loading import load_scorer
-from gistmark_models.scoring.results import Scorer, Scores
+from gistmark_models.scoring.results import CRITERIA, Submission
+from gistmark_models.scoring.scorer import Scorer
+from gistmark_workers.stored_scores import stored_scores
 
 _WARM_UP = ClaimedItem(
-    key=(0, 0), kind="", text="The class is about bees.", reading="Flowers need bees to live."
+    key=(0, 0), kind="", text="The class is about bees.", reading="A class on bees.", brief={}
 )
-_SCORE_DECIMALS = 4
 
 
 class Adapter(Protocol):
@@ -38,8 +38,8 @@ class ScoringAdapter:
     kind: Kind = Kind.SCORING
 
     def run(self, items: Sequence[ClaimedItem]) -> list[Outcome]:
-        results = self.model.score((item.text, item.reading) for item in items)
-        return [_failure(r) if isinstance(r, Unscored) else _scores(r) for r in results]
+        results = self.model.score(Submission(i.text, i.reading, **i.brief) for i in items)
+        return [_failure(r) if isinstance(r, Unscored) else stored_scores(r) for r in results]
 
 
 @dataclasses.dataclass
@@ -86,8 +86,17 @@ def _failure(unscored: Unscored) -> Failure:
     return Failure(Reason(unscored.name), unscored.value)
 
 
-def _scores(scores: Scores) -> Outcome:
-    values = dataclasses.asdict(scores)
-    if not all(map(math.isfinite, values.values())):
-        return Failure(Reason.PROCESSING_FAILED, "The model's score was not a number.")
-    return {name: round(value, _SCORE_DECIMALS) for name, value in values.items()}
+def standard_scores(adapter: Adapter, outcomes: Sequence[Outcome]) -> dict[str, list[float]]:
+    """Return each score's values in standard deviations from its training mean, to watch drift."""
+    results = [outcome for outcome in outcomes if isinstance(outcome, dict)]
+    scales = adapter.model.scales
+    names = CRITERIA if adapter.kind == Kind.SCORING else list(scales)
+    scores = {}
+    for column, name in enumerate(names):
+        scale = scales.get(name)
+        mean, deviation = (scale.mean, scale.standard_deviation) if scale else (0, 1)
+        values = (
+            r[name] if adapter.kind == Kind.SCORING else r["ratings"][column] for r in results
+        )
+        scores[name] = [(value - mean) / deviation for value in values if value is not None]
+    return scores

@@ -3,21 +3,25 @@
 import logging
 import threading
 import time
-import traceback
+from collections.abc import Callable
 
+import psutil
 from sqlalchemy import Connection
-from sqlalchemy.exc import OperationalError
 
 from gistmark.errors import Reason
 from gistmark_jobs import claims, presence
-from gistmark_jobs.database import Database
+from gistmark_jobs.database import Database, Result, StoreUnavailable
 from gistmark_jobs.records import Failure
 from gistmark_jobs.settings import Settings
+from gistmark_models.batching import Meter
+from gistmark_models.devices import device_memory_bytes
+from gistmark_workers.adapters import Adapter, standard_scores
 from gistmark_workers.shelf import LoadModel, Shelf
 
 logger = logging.getLogger(__name__)
 
 _BEATS_PER_SILENCE = 5
+_RETRY_SECONDS = 0.5
 
 
 class Runner:
@@ -30,22 +34,23 @@ class Runner:
         self._running: int | None = None
 
     def start(self) -> None:
-        self._shelf.unfinished_loads = self._database.write(presence.join, self._name)
+        settings = self._settings
+        self._shelf.unfinished_loads = self._insist(
+            lambda connection: presence.join(connection, self._name, settings.served_models)
+        )
         threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True).start()
-        for name in sorted({self._settings.default_model, *self._settings.models}):
+        for name in settings.worker_models or sorted({settings.default_model, *settings.models}):
             self._shelf.get(name)
         self._warming = False
         self._beat()
 
     def run(self, batch_id: int) -> None:
-        self._running = batch_id
+        self._running, claim = batch_id, None
         try:
-            if claim := self._database.write(claims.claim, batch_id, self._name):
+            if claim := self._insist(lambda store: claims.claim(store, batch_id, self._name)):
                 self._run(claim)
-        except Exception as error:  # Even MemoryError, which would block Celery's pool.
-            # The exception's own message could quote a student, so only its place is logged.
-            frames = "".join(traceback.format_tb(error.__traceback__))
-            logger.error("Batch %d raised %s\n%s", batch_id, type(error).__name__, frames)
+        except Exception:  # Even MemoryError, which would block Celery's pool.
+            logger.exception("Batch %d failed", batch_id, extra={"jobs": claim and claim.job_ids})
             self._running = None
             self._beat()
         finally:
@@ -53,18 +58,35 @@ class Runner:
 
     def _run(self, claim: claims.Claim) -> None:
         if not claim.items:
-            self._database.write(claims.finish, claim, [], "", None)
-            return
-        adapter = self._shelf.get(claim.model)
-        if isinstance(adapter, Failure):
-            self._database.write(self._fail_or_pass_on, claim, adapter)
-            return
-        started = time.perf_counter()
-        results = iter(adapter.run([item for item in claim.items if item.kind == adapter.kind]))
-        seconds = time.perf_counter() - started
+            self._insist(lambda store: claims.finish(store, claim, [], claims.Effort()))
+        elif isinstance(adapter := self._shelf.get(claim.model), Failure):
+            self._insist(lambda store: self._fail_or_pass_on(store, claim, adapter))
+        else:
+            self._run_model(claim, adapter)
+
+    def _run_model(self, claim: claims.Claim, adapter: Adapter) -> None:
+        started, tokens_before = time.perf_counter(), Meter.tokens
+        results = adapter.run([item for item in claim.items if item.kind == adapter.kind])
+        effort = claims.Effort(
+            revision=adapter.model.revision,
+            seconds=time.perf_counter() - started,
+            tokens=Meter.tokens - tokens_before,
+            scores=standard_scores(adapter, results),
+        )
         wrong_kind = Failure(Reason.WRONG_KIND, f"'{claim.model}' is a {adapter.kind} model.")
-        outcomes = [next(results) if i.kind == adapter.kind else wrong_kind for i in claim.items]
-        self._database.write(claims.finish, claim, outcomes, adapter.model.revision, seconds)
+        in_order = iter(results)
+        outcomes = [next(in_order) if i.kind == adapter.kind else wrong_kind for i in claim.items]
+        self._insist(lambda store: claims.finish(store, claim, outcomes, effort))
+        logger.debug("Ran %d item(s)", len(outcomes), extra={"jobs": claim.job_ids})
+
+    def _insist(self, operation: Callable[[Connection], Result]) -> Result:
+        """Wait out a store that is down, which is no fault of the batch and costs it no try."""
+        while True:
+            try:
+                return self._database.write(operation)
+            except StoreUnavailable as error:
+                logger.warning("Waiting for the job store: %s", error)
+                time.sleep(_RETRY_SECONDS)
 
     def _keep_beating(self) -> None:
         while True:
@@ -74,14 +96,16 @@ class Runner:
     def _beat(self) -> None:
         try:
             self._database.write(self._write_state)
-        except OperationalError as error:
-            logger.warning("Cannot reach the job store: %s", error.orig)
+        except StoreUnavailable as error:
+            logger.warning("Cannot reach the job store: %s", error)
 
     def _write_state(self, connection: Connection) -> None:
         """The state is read inside the transaction, so that no beat writes an outdated one."""
         worker = presence.Worker(
             name=self._name,
             warming=self._warming,
+            serves=self._settings.served_models,
+            memory_bytes={"cpu": psutil.Process().memory_info().rss, "cuda": device_memory_bytes()},
             models=self._shelf.descriptions,
             unfinished_loads=self._shelf.unfinished_loads,
         )
@@ -91,7 +115,8 @@ class Runner:
         self, connection: Connection, claim: claims.Claim, failure: Failure
     ) -> None:
         workers = presence.live_workers(connection, self._settings.silence_seconds)
-        if any(w.warming or w.state_of(claim.model) == presence.MODEL_READY for w in workers):
+        able = (w for w in workers if w.warming or w.state_of(claim.model) == presence.MODEL_READY)
+        if any(claim.model in worker.serves for worker in able):
             claims.put_back(connection, claim)
         else:
             claims.fail_jobs(connection, claim, failure)

@@ -4,14 +4,14 @@ import functools
 import os
 import socket
 import warnings
-from contextlib import closing
+from contextlib import closing, suppress
 
 from celery import signals
 from celery.exceptions import SecurityWarning
 
 from gistmark_jobs import presence
 from gistmark_jobs.celery_app import RUN_BATCH, create_app
-from gistmark_jobs.database import Database
+from gistmark_jobs.database import Database, StoreUnavailable
 from gistmark_jobs.logs import configure_logging
 from gistmark_jobs.settings import Settings
 from gistmark_workers import adapters, shelf
@@ -26,7 +26,7 @@ def run_worker(
     # Run as root, Celery advises its --uid option, which we lack. Messages are JSON, not pickles.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     name = name or f"{os.getpid()}@{socket.gethostname()}"
-    app = create_app(settings)
+    app = create_app(settings, settings.served_models)
 
     # Called only in the child: connections, threads and CUDA do not survive a fork.
     @functools.cache
@@ -49,6 +49,6 @@ def run_worker(
         without_mingle=True,
     )
     worker.start()
-    with closing(Database(settings)) as database:
+    with closing(Database(settings)) as database, suppress(StoreUnavailable):
         database.write(presence.mark_gone, name)
     return worker.exitcode or 0

@@ -7,9 +7,18 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypedDict, TypeVar
 
 import grpc
+from google.protobuf.field_mask_pb2 import FieldMask
 
 from gistmark.errors import GistmarkError
+from gistmark.v1.assignments_pb2 import (
+    Assignment,
+    CalibrateAssignmentRequest,
+    CreateAssignmentRequest,
+    Grade,
+    UpdateAssignmentRequest,
+)
 from gistmark.v1.readings_pb2 import CreateReadingRequest, Reading
+from gistmark.v1.results_pb2 import Interval
 from gistmark.v1.reviews_pb2 import (
     AddReviewsRequest,
     AnalyzeReviewRequest,
@@ -24,6 +33,8 @@ from gistmark.v1.scoring_pb2 import (
 )
 
 Item = TypeVar("Item", Summary, Review)
+Source = str | Reading | Assignment
+Scale = tuple[float, float]
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 DEFAULT_TIMEOUT = 60.0
@@ -82,12 +93,8 @@ def raise_unless_resumable(error: GistmarkError) -> None:
         raise error
 
 
-def score_request(
-    summary: str | Summary, reading: str | Reading, model: str, request_id: str | None
-) -> ScoreSummaryRequest:
-    return ScoreSummaryRequest(
-        summary=_as_items(Summary, [summary])[0], **_shared_fields(reading, model, request_id)
-    )
+def score_request(summary: str | Summary, fields: "ScoringFields") -> ScoreSummaryRequest:
+    return ScoreSummaryRequest(summary=_as_items(Summary, [summary])[0], **fields)
 
 
 def reading_request(text: str) -> CreateReadingRequest:
@@ -95,14 +102,12 @@ def reading_request(text: str) -> CreateReadingRequest:
 
 
 def job_requests(
-    summaries: Iterable[str | Summary], reading: str | Reading, model: str, request_id: str | None
+    summaries: Iterable[str | Summary], fields: "ScoringFields"
 ) -> tuple[CreateScoringJobRequest, Callable[[str], Iterator[AddSummariesRequest]]]:
     """Return the request that creates a job, and a way from its name to those that fill it."""
     messages = _as_items(Summary, summaries)
     (_, first), *rest = _chunks(messages)
-    request = CreateScoringJobRequest(
-        summaries=first, item_count=len(messages), **_shared_fields(reading, model, request_id)
-    )
+    request = CreateScoringJobRequest(summaries=first, item_count=len(messages), **fields)
     return request, lambda job: (
         AddSummariesRequest(job=job, offset=offset, summaries=chunk) for offset, chunk in rest
     )
@@ -132,22 +137,62 @@ def _new_id() -> str:
     return str(uuid.uuid4())
 
 
-class _SharedFields(TypedDict, total=False):
+class ScoringFields(TypedDict, total=False):
+    assignment: str
     reading: str
     reading_text: str
+    question: str
+    key_ideas: list[str]
     model: str
     request_id: str
 
 
-def _shared_fields(reading: str | Reading, model: str, request_id: str | None) -> _SharedFields:
-    fields = _SharedFields(model=model, request_id=request_id or _new_id())
-    if isinstance(reading, str):
-        fields["reading_text"] = reading[:_SENDABLE_CHARACTERS]
-    elif reading.name:
-        fields["reading"] = reading.name
+def scoring_fields(
+    source: Source, question: str, key_ideas: Iterable[str], model: str, request_id: str | None
+) -> ScoringFields:
+    if isinstance(key_ideas, str):
+        raise TypeError("key_ideas takes a collection of texts, not one text.")
+    fields = ScoringFields(
+        question=question,
+        key_ideas=list(key_ideas),
+        model=model,
+        request_id=request_id or _new_id(),
+    )
+    if isinstance(source, str):
+        fields["reading_text"] = source[:_SENDABLE_CHARACTERS]
+    elif isinstance(source, Assignment):
+        fields["assignment"] = source.name
+    elif source.name:
+        fields["reading"] = source.name
     else:
-        fields["reading_text"] = reading.text[:_SENDABLE_CHARACTERS]
+        fields["reading_text"] = source.text[:_SENDABLE_CHARACTERS]
     return fields
+
+
+def assignment_request(assignment: Assignment, request_id: str | None) -> CreateAssignmentRequest:
+    return CreateAssignmentRequest(assignment=assignment, request_id=request_id or _new_id())
+
+
+def update_request(assignment: Assignment, fields: Iterable[str]) -> UpdateAssignmentRequest:
+    return UpdateAssignmentRequest(assignment=assignment, update_mask=FieldMask(paths=fields))
+
+
+def calibration_request(
+    name: str, grades: Iterable[Grade], content_scale: Scale | None, wording_scale: Scale | None
+) -> CalibrateAssignmentRequest:
+    content, wording = (
+        Interval(low=scale[0], high=scale[1]) if scale else None
+        for scale in (content_scale, wording_scale)
+    )
+    return CalibrateAssignmentRequest(
+        name=name, grades=grades, content_scale=content, wording_scale=wording
+    )
+
+
+def headers(api_key: str | None) -> tuple[tuple[str, str], ...]:
+    if api_key and not (api_key.isascii() and api_key.strip().isprintable()):
+        raise ValueError("The API key has characters that no key has.")
+    return (("authorization", f"Bearer {api_key.strip()}"),) if api_key else ()
 
 
 def _as_items(kind: type[Item], items: Iterable[str | Item]) -> list[Item]:

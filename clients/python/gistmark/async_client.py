@@ -2,13 +2,23 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import grpc
 
 from gistmark import _calls
 from gistmark.errors import GistmarkError, typed_errors
-from gistmark.v1 import jobs_pb2, models_pb2, readings_pb2, reviews_pb2, scoring_pb2
+from gistmark.tls import Tls, credentials
+from gistmark.v1 import (
+    assignments_pb2,
+    jobs_pb2,
+    models_pb2,
+    readings_pb2,
+    reviews_pb2,
+    scoring_pb2,
+)
+from gistmark.v1.assignments_pb2 import Assignment, Grade
+from gistmark.v1.assignments_pb2_grpc import AssignmentServiceStub
 from gistmark.v1.jobs_pb2 import Job
 from gistmark.v1.jobs_pb2_grpc import JobServiceStub
 from gistmark.v1.models_pb2_grpc import ModelServiceStub
@@ -27,10 +37,20 @@ class AsyncClient:
     """`Client` for asyncio, with the same methods. Create it inside the running event loop."""
 
     def __init__(
-        self, address: str = _calls.DEFAULT_ADDRESS, *, timeout: float = _calls.DEFAULT_TIMEOUT
+        self,
+        address: str = _calls.DEFAULT_ADDRESS,
+        *,
+        api_key: str | None = None,
+        tls: Tls | bool | None = None,
+        timeout: float = _calls.DEFAULT_TIMEOUT,
     ) -> None:
         self.timeout = timeout
-        self._channel = grpc.aio.insecure_channel(address, _calls.CHANNEL_OPTIONS)
+        self._headers = _calls.headers(api_key)
+        if encryption := credentials(address, tls):
+            self._channel = grpc.aio.secure_channel(address, encryption, _calls.CHANNEL_OPTIONS)
+        else:
+            self._channel = grpc.aio.insecure_channel(address, _calls.CHANNEL_OPTIONS)
+        self._assignments = AssignmentServiceStub(self._channel)
         self._scoring = ScoringServiceStub(self._channel)
         self._reviews = ReviewServiceStub(self._channel)
         self._jobs = JobServiceStub(self._channel)
@@ -40,23 +60,29 @@ class AsyncClient:
     async def score(
         self,
         summary: str | Summary,
-        reading: str | Reading,
+        reading: str | Reading | Assignment,
         *,
+        question: str = "",
+        key_ideas: Iterable[str] = (),
         model: str = "",
         request_id: str | None = None,
     ) -> scoring_pb2.ScoreSummaryResponse:
-        request = _calls.score_request(summary, reading, model, request_id)
+        fields = _calls.scoring_fields(reading, question, key_ideas, model, request_id)
+        request = _calls.score_request(summary, fields)
         return await self._call(self._scoring.ScoreSummary, request)
 
     async def submit(
         self,
         summaries: Iterable[str | Summary],
-        reading: str | Reading,
+        reading: str | Reading | Assignment,
         *,
+        question: str = "",
+        key_ideas: Iterable[str] = (),
         model: str = "",
         request_id: str | None = None,
     ) -> Job:
-        requests = _calls.job_requests(summaries, reading, model, request_id)
+        fields = _calls.scoring_fields(reading, question, key_ideas, model, request_id)
+        requests = _calls.job_requests(summaries, fields)
         return await self._upload(
             self._scoring.CreateScoringJob, self._scoring.AddSummaries, *requests
         )
@@ -87,11 +113,14 @@ class AsyncClient:
                 # Unlike the stream, this call gives up on a server that does not come back.
                 with typed_errors():
                     await self._jobs.GetJob(
-                        jobs_pb2.GetJobRequest(name=job), timeout=deadline.capped(self.timeout)
+                        jobs_pb2.GetJobRequest(name=job),
+                        timeout=deadline.capped(self.timeout),
+                        metadata=self._headers,
                     )
                     async for update in self._jobs.WatchJob(
                         jobs_pb2.WatchJobRequest(name=job),
                         timeout=deadline.remaining(),
+                        metadata=self._headers,
                         wait_for_ready=False,
                     ):
                         yield update
@@ -103,25 +132,12 @@ class AsyncClient:
     async def wait(self, job: str, *, timeout: float | None = None) -> Job:
         return [update async for update in self.watch(job, timeout=timeout)][-1]
 
-    async def results(self, job: str) -> AsyncIterator[ItemResult]:
+    def results(self, job: str) -> AsyncIterator[ItemResult]:
         request = jobs_pb2.ListResultsRequest(parent=job, page_size=_calls.PAGE_SIZE)
-        while True:
-            page = await self._call(self._jobs.ListResults, request)
-            for result in page.results:
-                yield result
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+        return self._pages(self._jobs.ListResults, request, "results")
 
-    async def jobs(self) -> AsyncIterator[Job]:
-        request = jobs_pb2.ListJobsRequest()
-        while True:
-            page = await self._call(self._jobs.ListJobs, request)
-            for job in page.jobs:
-                yield job
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+    def jobs(self) -> AsyncIterator[Job]:
+        return self._pages(self._jobs.ListJobs, jobs_pb2.ListJobsRequest(), "jobs")
 
     async def get_job(self, job: str) -> Job:
         return await self._call(self._jobs.GetJob, jobs_pb2.GetJobRequest(name=job))
@@ -131,6 +147,52 @@ class AsyncClient:
 
     async def delete_job(self, job: str) -> None:
         await self._call(self._jobs.DeleteJob, jobs_pb2.DeleteJobRequest(name=job))
+
+    async def delete_learner(self, learner_id: str) -> int:
+        request = jobs_pb2.DeleteLearnerRequest(learner_id=learner_id)
+        return (await self._call(self._jobs.DeleteLearner, request)).item_count
+
+    async def create_assignment(
+        self, assignment: Assignment, *, request_id: str | None = None
+    ) -> Assignment:
+        request = _calls.assignment_request(assignment, request_id)
+        return await self._call(self._assignments.CreateAssignment, request)
+
+    async def get_assignment(self, name: str) -> Assignment:
+        request = assignments_pb2.GetAssignmentRequest(name=name)
+        return await self._call(self._assignments.GetAssignment, request)
+
+    def assignments(self) -> AsyncIterator[Assignment]:
+        return self._pages(
+            self._assignments.ListAssignments,
+            assignments_pb2.ListAssignmentsRequest(),
+            "assignments",
+        )
+
+    async def update_assignment(
+        self, assignment: Assignment, fields: Iterable[str] = ()
+    ) -> Assignment:
+        request = _calls.update_request(assignment, fields)
+        return await self._call(self._assignments.UpdateAssignment, request)
+
+    async def delete_assignment(self, name: str) -> None:
+        request = assignments_pb2.DeleteAssignmentRequest(name=name)
+        await self._call(self._assignments.DeleteAssignment, request)
+
+    async def suggest_summaries(self, job: str, count: int = 10) -> list[int]:
+        request = assignments_pb2.SuggestSummariesRequest(job=job, count=count)
+        return list((await self._call(self._assignments.SuggestSummaries, request)).indexes)
+
+    async def calibrate(
+        self,
+        assignment: str,
+        grades: Iterable[Grade],
+        *,
+        content_scale: _calls.Scale | None = None,
+        wording_scale: _calls.Scale | None = None,
+    ) -> Assignment:
+        request = _calls.calibration_request(assignment, grades, content_scale, wording_scale)
+        return await self._call(self._assignments.CalibrateAssignment, request)
 
     async def create_reading(self, text: str) -> Reading:
         return await self._call(self._readings.CreateReading, _calls.reading_request(text))
@@ -155,6 +217,17 @@ class AsyncClient:
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
 
+    async def _pages(
+        self, method: Callable[..., Any], request: Any, field: str
+    ) -> AsyncIterator[Any]:
+        while True:
+            page = await self._call(method, request)
+            for entry in getattr(page, field):
+                yield entry
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
     async def _upload(
         self,
         create: Callable[..., Awaitable[Job]],
@@ -169,4 +242,4 @@ class AsyncClient:
 
     async def _call(self, method: Callable[..., Awaitable[Response]], request: object) -> Response:
         with typed_errors():
-            return await method(request, timeout=self.timeout)
+            return await method(request, timeout=self.timeout, metadata=self._headers)

@@ -2,13 +2,23 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import grpc
 
 from gistmark import _calls
 from gistmark.errors import GistmarkError, typed_errors
-from gistmark.v1 import jobs_pb2, models_pb2, readings_pb2, reviews_pb2, scoring_pb2
+from gistmark.tls import Tls, credentials
+from gistmark.v1 import (
+    assignments_pb2,
+    jobs_pb2,
+    models_pb2,
+    readings_pb2,
+    reviews_pb2,
+    scoring_pb2,
+)
+from gistmark.v1.assignments_pb2 import Assignment, Grade
+from gistmark.v1.assignments_pb2_grpc import AssignmentServiceStub
 from gistmark.v1.jobs_pb2 import Job
 from gistmark.v1.jobs_pb2_grpc import JobServiceStub
 from gistmark.v1.models_pb2_grpc import ModelServiceStub
@@ -31,10 +41,20 @@ class Client:
     """
 
     def __init__(
-        self, address: str = _calls.DEFAULT_ADDRESS, *, timeout: float = _calls.DEFAULT_TIMEOUT
+        self,
+        address: str = _calls.DEFAULT_ADDRESS,
+        *,
+        api_key: str | None = None,
+        tls: Tls | bool | None = None,
+        timeout: float = _calls.DEFAULT_TIMEOUT,
     ) -> None:
         self.timeout = timeout
-        self._channel = grpc.insecure_channel(address, _calls.CHANNEL_OPTIONS)
+        self._headers = _calls.headers(api_key)
+        if encryption := credentials(address, tls):
+            self._channel = grpc.secure_channel(address, encryption, _calls.CHANNEL_OPTIONS)
+        else:
+            self._channel = grpc.insecure_channel(address, _calls.CHANNEL_OPTIONS)
+        self._assignments = AssignmentServiceStub(self._channel)
         self._scoring = ScoringServiceStub(self._channel)
         self._reviews = ReviewServiceStub(self._channel)
         self._jobs = JobServiceStub(self._channel)
@@ -44,25 +64,31 @@ class Client:
     def score(
         self,
         summary: str | Summary,
-        reading: str | Reading,
+        reading: str | Reading | Assignment,
         *,
+        question: str = "",
+        key_ideas: Iterable[str] = (),
         model: str = "",
         request_id: str | None = None,
     ) -> scoring_pb2.ScoreSummaryResponse:
-        """Score one summary against a reading's text or a registered `Reading`, and wait."""
-        request = _calls.score_request(summary, reading, model, request_id)
+        """Score one summary against a reading's text, a `Reading` or an `Assignment`, and wait."""
+        fields = _calls.scoring_fields(reading, question, key_ideas, model, request_id)
+        request = _calls.score_request(summary, fields)
         return self._call(self._scoring.ScoreSummary, request)
 
     def submit(
         self,
         summaries: Iterable[str | Summary],
-        reading: str | Reading,
+        reading: str | Reading | Assignment,
         *,
+        question: str = "",
+        key_ideas: Iterable[str] = (),
         model: str = "",
         request_id: str | None = None,
     ) -> Job:
         """Upload summaries as one job. Repeating a `request_id` resumes a broken upload."""
-        requests = _calls.job_requests(summaries, reading, model, request_id)
+        fields = _calls.scoring_fields(reading, question, key_ideas, model, request_id)
+        requests = _calls.job_requests(summaries, fields)
         return self._upload(self._scoring.CreateScoringJob, self._scoring.AddSummaries, *requests)
 
     def analyze_review(
@@ -92,11 +118,14 @@ class Client:
                 # Unlike the stream, this call gives up on a server that does not come back.
                 with typed_errors():
                     self._jobs.GetJob(
-                        jobs_pb2.GetJobRequest(name=job), timeout=deadline.capped(self.timeout)
+                        jobs_pb2.GetJobRequest(name=job),
+                        timeout=deadline.capped(self.timeout),
+                        metadata=self._headers,
                     )
                     yield from self._jobs.WatchJob(
                         jobs_pb2.WatchJobRequest(name=job),
                         timeout=deadline.remaining(),
+                        metadata=self._headers,
                         wait_for_ready=False,
                     )
                 return
@@ -112,22 +141,11 @@ class Client:
     def results(self, job: str) -> Iterator[ItemResult]:
         """Yield every item of the job in order, with its outcome so far."""
         request = jobs_pb2.ListResultsRequest(parent=job, page_size=_calls.PAGE_SIZE)
-        while True:
-            page = self._call(self._jobs.ListResults, request)
-            yield from page.results
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+        return self._pages(self._jobs.ListResults, request, "results")
 
     def jobs(self) -> Iterator[Job]:
         """Yield every job, newest first."""
-        request = jobs_pb2.ListJobsRequest()
-        while True:
-            page = self._call(self._jobs.ListJobs, request)
-            yield from page.jobs
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+        return self._pages(self._jobs.ListJobs, jobs_pb2.ListJobsRequest(), "jobs")
 
     def get_job(self, job: str) -> Job:
         return self._call(self._jobs.GetJob, jobs_pb2.GetJobRequest(name=job))
@@ -137,6 +155,53 @@ class Client:
 
     def delete_job(self, job: str) -> None:
         self._call(self._jobs.DeleteJob, jobs_pb2.DeleteJobRequest(name=job))
+
+    def delete_learner(self, learner_id: str) -> int:
+        """Erase a learner's texts and results, and return how many items that was."""
+        request = jobs_pb2.DeleteLearnerRequest(learner_id=learner_id)
+        return (self._call(self._jobs.DeleteLearner, request)).item_count
+
+    def create_assignment(
+        self, assignment: Assignment, *, request_id: str | None = None
+    ) -> Assignment:
+        request = _calls.assignment_request(assignment, request_id)
+        return self._call(self._assignments.CreateAssignment, request)
+
+    def get_assignment(self, name: str) -> Assignment:
+        request = assignments_pb2.GetAssignmentRequest(name=name)
+        return self._call(self._assignments.GetAssignment, request)
+
+    def assignments(self) -> Iterator[Assignment]:
+        return self._pages(
+            self._assignments.ListAssignments,
+            assignments_pb2.ListAssignmentsRequest(),
+            "assignments",
+        )
+
+    def update_assignment(self, assignment: Assignment, fields: Iterable[str] = ()) -> Assignment:
+        """Change the named fields, or else those that have a value."""
+        request = _calls.update_request(assignment, fields)
+        return self._call(self._assignments.UpdateAssignment, request)
+
+    def delete_assignment(self, name: str) -> None:
+        request = assignments_pb2.DeleteAssignmentRequest(name=name)
+        self._call(self._assignments.DeleteAssignment, request)
+
+    def suggest_summaries(self, job: str, count: int = 10) -> list[int]:
+        """Return the indexes of the job's summaries that are best to grade."""
+        request = assignments_pb2.SuggestSummariesRequest(job=job, count=count)
+        return list((self._call(self._assignments.SuggestSummaries, request)).indexes)
+
+    def calibrate(
+        self,
+        assignment: str,
+        grades: Iterable[Grade],
+        *,
+        content_scale: _calls.Scale | None = None,
+        wording_scale: _calls.Scale | None = None,
+    ) -> Assignment:
+        request = _calls.calibration_request(assignment, grades, content_scale, wording_scale)
+        return self._call(self._assignments.CalibrateAssignment, request)
 
     def create_reading(self, text: str) -> Reading:
         return self._call(self._readings.CreateReading, _calls.reading_request(text))
@@ -159,6 +224,14 @@ class Client:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _pages(self, method: Callable[..., Any], request: Any, field: str) -> Iterator[Any]:
+        while True:
+            page = self._call(method, request)
+            yield from getattr(page, field)
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
     def _upload(
         self,
         create: Callable[..., Job],
@@ -173,4 +246,4 @@ class Client:
 
     def _call(self, method: Callable[..., Response], request: object) -> Response:
         with typed_errors():
-            return method(request, timeout=self.timeout)
+            return method(request, timeout=self.timeout, metadata=self._headers)

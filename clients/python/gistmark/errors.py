@@ -14,17 +14,28 @@ ERROR_DOMAIN = "gistmark"
 class Reason(enum.StrEnum):
     """The values of `Failure.reason` and of `google.rpc.ErrorInfo.reason`."""
 
+    ASSIGNMENT_NOT_FOUND = "ASSIGNMENT_NOT_FOUND"
     CHUNK_MISMATCH = "CHUNK_MISMATCH"
     EMPTY_TEXT = "EMPTY_TEXT"
+    FOREIGN_ORIGIN = "FOREIGN_ORIGIN"
     ID_TOO_LONG = "ID_TOO_LONG"
     INTERNAL = "INTERNAL"
+    INVALID_ASSIGNMENT = "INVALID_ASSIGNMENT"
+    INVALID_GRADES = "INVALID_GRADES"
     INVALID_ITEM_COUNT = "INVALID_ITEM_COUNT"
+    INVALID_KEY = "INVALID_KEY"
     INVALID_PAGE = "INVALID_PAGE"
     JOB_CANCELLED = "JOB_CANCELLED"
     JOB_NOT_FOUND = "JOB_NOT_FOUND"
+    LEARNER_DELETED = "LEARNER_DELETED"
+    LEARNER_MISSING = "LEARNER_MISSING"
     MODEL_NOT_FOUND = "MODEL_NOT_FOUND"
+    MODEL_REVISION_CHANGED = "MODEL_REVISION_CHANGED"
     MODEL_UNAVAILABLE = "MODEL_UNAVAILABLE"
+    NOT_SENTENCES = "NOT_SENTENCES"
+    OFF_TOPIC = "OFF_TOPIC"
     PROCESSING_FAILED = "PROCESSING_FAILED"
+    QUOTA_EXCEEDED = "QUOTA_EXCEEDED"
     READING_MISSING = "READING_MISSING"
     READING_NOT_FOUND = "READING_NOT_FOUND"
     READING_TOO_LONG = "READING_TOO_LONG"
@@ -53,6 +64,11 @@ class GistmarkError(Exception):
         self.message = message
         self.reason = reason
         self.metadata = dict(metadata or {})
+
+    @property
+    def retry_seconds(self) -> float | None:
+        """How long to wait before trying again, when a quota was exceeded."""
+        return float(seconds) if (seconds := self.metadata.get("retry_seconds")) else None
 
     def __str__(self) -> str:
         return f"{self.message} ({self.reason or self.code.name})"

@@ -1,4 +1,4 @@
-"""Alembic's entry point. `data_folder` supplies a connection inside a transaction."""
+"""Alembic's entry point. `preparation` supplies a connection inside a transaction."""
 
 from alembic import context
 

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from pydantic_settings import SettingsError
 
 from gistmark.errors import GistmarkError
+from gistmark_jobs.database import StoreUnavailable
 from gistmark_jobs.errors import StartupError
 from gistmark_jobs.settings import Settings
 from gistmark_models.devices import Device, resolve_device
@@ -23,10 +24,15 @@ def settings_from(named_folders: list[str] | None = None, **options: Any) -> Set
         return Settings(**given)
     except ValidationError as error:
         problem = error.errors()[0]
-        setting = " ".join(map(str, problem["loc"])) or "default_model"
-        raise CommandError(f"The setting {setting} is wrong. {problem['msg']}.") from error
+        place = " ".join(map(str, problem["loc"]))
+        cause = problem["msg"].removeprefix("Value error, ")
+        subject = f"The setting {place} is wrong" if place else "The settings do not fit"
+        raise CommandError(f"{subject}: {cause}.") from error
     except SettingsError as error:
-        raise CommandError('GISTMARK_MODELS must be JSON, as {"name": "folder"}.') from error
+        raise CommandError(
+            'GISTMARK_MODELS must be JSON, as {"name": "folder"}, '
+            'and GISTMARK_WORKER_MODELS too, as ["name"].'
+        ) from error
 
 
 def named_values(option: str, form: str, given: list[str] | None) -> list[tuple[str, str]]:
@@ -47,5 +53,5 @@ def chosen_device(option: str | None) -> Device:
 def reported_errors() -> Iterator[None]:
     try:
         yield
-    except (GistmarkError, StartupError) as error:
+    except (GistmarkError, StartupError, StoreUnavailable) as error:
         raise CommandError(str(error)) from error

@@ -1,26 +1,30 @@
 """`gistmark score`."""
 
+import re
 import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-import rich.box
-import rich.table
-from rich.console import Console
-from rich.text import Text
-
-from gistmark import ItemResult, Job
+from gistmark import Assignment, ItemResult, Job
 from gistmark_models.text.files import read_text
-from gistmark_models.text.tables import Table, read_table, text_column_names, write_table
+from gistmark_models.text.tables import read_table, text_column_names
+from gistmark_server.cli import score_table
+from gistmark_server.cli.calibrating import GradedFile, calibrated_assignment, read_grades
 from gistmark_server.cli.connect import Connect, run
-from gistmark_server.cli.following import check_ending, follow, has_results, status_of
-from gistmark_server.cli.terminal import (
-    CommandError,
-    check_csv_destination,
-    printable,
-)
+from gistmark_server.cli.following import check_ending, follow, has_results
+from gistmark_server.cli.terminal import CommandError, check_csv_destination
+from gistmark_server.messages import CRITERIA
 
-_RESULT_COLUMNS = ("status", "content_score", "wording_score", "reading_fraction", "model_revision")
-_LONGEST_LABEL = 20
+_BULLET = re.compile(r"^\s*(?:[-*\u2022]|\d+[.)])\s+")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TeacherOptions:
+    question: str
+    key_ideas: Path | None
+    graded: Path | None
+    scale: str | None
 
 
 def score_file(
@@ -28,6 +32,7 @@ def score_file(
     source: Path,
     out: Path | None,
     text_column: str | None,
+    teacher: TeacherOptions,
     timeout: float | None,
     connect: Connect,
 ) -> None:
@@ -37,61 +42,65 @@ def score_file(
     reading = read_text(source)
     if not texts:
         raise CommandError(f"{file} has no rows under its header.")
+    if teacher.scale and not teacher.graded:
+        raise CommandError("--scale goes with --calibrate.")
+    graded = read_grades(teacher.graded, text_column, teacher.scale) if teacher.graded else None
+    brief = Assignment(question=teacher.question, key_ideas=_read_ideas(teacher.key_ideas))
     if out:
-        check_csv_destination(out, file, source)
+        check_csv_destination(out, file, source, *filter(None, (teacher.graded, teacher.key_ideas)))
 
-    job, results = run(_score(connect, texts, reading, timeout))
+    job, results, suggested = run(_score(connect, texts, reading, brief, graded, timeout))
     if has_results(job):
         if out:
-            _write(out, table, results)
+            score_table.write(out, table, results, suggested)
         else:
-            _print(table, texts, results)
+            score_table.show(table, texts, results)
     outcome = f"Scored {job.succeeded_count:,} of {job.item_count:,} summaries."
     check_ending(job, outcome)
-    least_read = min(
-        (r.scores.reading_fraction for r in results if r.HasField("scores")), default=1
-    )
-    if least_read < 1:
-        outcome += f" The reading is long for this model, which read as little as {least_read:.0%}."
-    print(outcome, file=sys.stderr)
+    print(outcome, *_cautions(results, graded is not None), file=sys.stderr)
 
 
 async def _score(
-    connect: Connect, texts: list[str], reading: str, timeout: float | None
-) -> tuple[Job, list[ItemResult]]:
+    connect: Connect,
+    texts: list[str],
+    reading: str,
+    brief: Assignment,
+    graded: GradedFile | None,
+    timeout: float | None,
+) -> tuple[Job, list[ItemResult], list[int]]:
     async with connect as connection:
-        client = connection.client
-        job = await client.submit(texts, reading, model=connection.model)
+        client, model = connection.client, connection.model
+        if graded:
+            brief.reading, brief.model = (await client.create_reading(reading)).name, model
+            assignment = await calibrated_assignment(connection, brief, graded, timeout)
+            job = await client.submit(texts, assignment)
+        else:
+            job = await client.submit(
+                texts, reading, model=model, question=brief.question, key_ideas=brief.key_ideas
+            )
         job = await follow(client, job, timeout, "Scoring")
-        return job, [result async for result in client.results(job.name)]
+        suggested = [] if graded else await client.suggest_summaries(job.name)
+        return job, [result async for result in client.results(job.name)], suggested
 
 
-def _scores(result: ItemResult, decimals: int) -> list[str]:
-    scores = result.scores.content, result.scores.wording, result.scores.reading_fraction
-    return [f"{score:z.{decimals}f}" if result.HasField("scores") else "" for score in scores]
+def _read_ideas(path: Path | None) -> list[str]:
+    if not path:
+        return []
+    ideas = [_BULLET.sub("", line).strip() for line in read_text(path).splitlines() if line.strip()]
+    if not ideas:
+        raise CommandError(f"{path} is empty. Give it a key idea on each line.")
+    return ideas
 
 
-def _write(out: Path, table: Table, results: list[ItemResult]) -> None:
-    header = [f"input_{name}" if name in _RESULT_COLUMNS else name for name in table.header]
-    rows = (
-        [*row, status_of(result), *_scores(result, 4), result.model_revision]
-        for row, result in zip(table.rows, results, strict=True)
-    )
-    write_table(out, [[*header, *_RESULT_COLUMNS], *rows])
-
-
-def _print(table: Table, texts: list[str], results: list[ItemResult]) -> None:
-    label_name, labels = table.header[0], [row[0] for row in table.rows]
-    if labels == texts:
-        label_name, labels = "Line", [str(line) for line in table.line_numbers]
-    console = Console()
-    shown = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, expand=True)
-    shown.add_column(Text(printable(label_name)), no_wrap=True, max_width=_LONGEST_LABEL)
-    shown.add_column("Content", justify="right")
-    shown.add_column("Wording", justify="right")
-    shown.add_column("Summary", no_wrap=True, ratio=1)
-    for label, text, result in zip(labels, texts, results, strict=True):
-        problem = result.failure.message
-        excerpt = f"Not scored. {problem}" if problem else printable(text[: 2 * console.width])
-        shown.add_row(Text(printable(label)), *_scores(result, 2)[:2], Text(excerpt))
-    console.print(shown)
+def _cautions(results: list[ItemResult], is_calibrating: bool) -> Iterator[str]:
+    scored = [result.scores for result in results if result.HasField("scores")]
+    if provisional := sum(scores.provisional for scores in scored):
+        yield (
+            f"{provisional:,} provisional, with no level: the model has no rated summaries like "
+            "them. Grade a few and use --calibrate."
+        )
+    for name in CRITERIA if is_calibrating and scored else ():
+        if not getattr(scored[0], f"{name}_standing").HasField("calibrated_score"):
+            yield f"No {name} grade was given, so that score is on the model's scale."
+    if (least_read := min((scores.reading_fraction for scores in scored), default=1)) < 1:
+        yield f"The reading is long for this model, which read as little as {least_read:.0%}."

@@ -1,19 +1,23 @@
 """`gistmark train scorer` and `gistmark evaluate scorer`."""
 
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
+from gistmark_jobs.errors import Refusal
 from gistmark_models.devices import Device
+from gistmark_models.scoring import report
 from gistmark_models.scoring.dataset import GradedSummary, read_graded, tables_in
 from gistmark_models.scoring.evaluation import SCORER, cross_validate, measure
 from gistmark_models.scoring.loading import load_scorer
 from gistmark_models.scoring.recipe import LongformerRecipe, Recipe, TaggedRecipe
-from gistmark_models.scoring.report import agreement_table, write_report
 from gistmark_models.scoring.results import CRITERIA
 from gistmark_models.scoring.training import hold_out_readings, train_scorer
 from gistmark_models.text.tables import text_column_names, write_table
-from gistmark_models.workspace import workspace
+from gistmark_models.workspace import digest_of, workspace
+from gistmark_server.calibration import calibrate, noise_of
 from gistmark_server.cli.connect import connect
 from gistmark_server.cli.labelling import label_with_model, read_labelled
 from gistmark_server.cli.options import chosen_device
@@ -26,6 +30,8 @@ def recipe_from(architecture: str, **options: Any) -> Recipe:
     if architecture == LongformerRecipe.architecture:
         if given.get("attention_window", 0) % 2:
             raise CommandError("--window must be even.")
+        if "reference_group" in given:
+            raise CommandError("A Longformer gives no percentiles, so it has no --reference-group.")
         return LongformerRecipe(**given)
     if given.keys() & {"attention_window", "layers"}:
         raise CommandError("--window and --layers go with --architecture longformer.")
@@ -64,8 +70,8 @@ def train(
             if held_out
             else None
         )
-        write_report(out, recipe, seen, labels, evaluation)
-    print(agreement_table(evaluation) if evaluation else "No reading was held out.")
+        report.write_report(out, recipe, seen, labels, evaluation)
+    print(report.agreement_table(evaluation) if evaluation else "No reading was held out.")
     print(f"\nWrote {out}. To use it: gistmark score FILE --source READING --model {out.resolve()}")
 
 
@@ -77,6 +83,8 @@ def evaluate(
     text_column: str | None,
     criteria: str | None,
     folds: int,
+    probes: int,
+    keep: Path | None,
     device: str | None,
 ) -> None:
     graded, _ = read_labelled(data, text_column, criteria)
@@ -85,11 +93,22 @@ def evaluate(
     chosen = chosen_device(device)
 
     def train_fold(rows: Sequence[GradedSummary], folder: Path) -> None:
-        with workspace(folder) as unfinished:
-            _train(rows, recipe, folder, unfinished, chosen)
+        stamp = folder / f"trained-{digest_of(recipe, *rows)}"
+        if not stamp.exists():
+            with workspace(folder, recipe, *rows) as unfinished:
+                _train(rows, recipe, folder, unfinished, chosen)
+            stamp.touch()
 
-    evaluation = cross_validate(graded, train_fold, folds, chosen)
-    print(agreement_table(evaluation))
+    with ExitStack() as cleanup:
+        keep = keep or Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        evaluation = cross_validate(graded, train_fold, folds, keep, probes, chosen)
+    parts = (
+        report.agreement_table(evaluation),
+        report.length_table(evaluation),
+        report.calibration_line(evaluation, _calibrate),
+        report.probe_tables(evaluation.tally),
+    )
+    print("\n\n".join(filter(None, parts)))
     if out:
         header = ["reading_id", "text", *CRITERIA, *(f"{name}_score" for name in CRITERIA)]
         rows = (
@@ -97,6 +116,14 @@ def evaluate(
             for row, predicted in zip(graded, evaluation.predictions[SCORER], strict=True)
         )
         write_table(out, [header, *rows])
+
+
+def _calibrate(
+    raw: list[float], grades: list[float], widths: list[float]
+) -> Callable[[float], float] | None:
+    with suppress(Refusal):
+        return calibrate("score", raw, grades, noise_of(widths)).apply
+    return None
 
 
 def _train(

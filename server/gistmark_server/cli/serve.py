@@ -22,5 +22,7 @@ async def _serve(settings: Settings, with_worker: bool) -> None:
     async with run_server(settings, with_worker=with_worker) as server:
         print(f"gRPC     {server.address}")
         print(f"Metrics  {server.metrics_url}")
-        print(f"Data     {settings.data_dir}", flush=True)
+        print(
+            f"Data     {'PostgreSQL' if settings.database_url else settings.data_dir}", flush=True
+        )
         await stop.wait()

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from gistmark.v1.reviews_pb2 import AspectMeans, AspectReport, GroupReport, RatingBin, ReviewReport
 from gistmark_jobs import queries
-from gistmark_jobs.records import Kind
+from gistmark_jobs.records import Kind, Ref
 from gistmark_server.review_report.highlights import Candidates
 
 SMALLEST_GROUP = 5
@@ -62,11 +62,11 @@ class _Aspect:
             side.offer(relevance * abs(steps_from_middle), sentence, review_index, rating)
 
 
-def build_report(connection: Connection, job_id: str) -> ReviewReport:
-    queries.get_job(connection, job_id, Kind.REVIEWS)
+def build_report(connection: Connection, ref: Ref) -> ReviewReport:
+    job = queries.get_job(connection, ref, Kind.REVIEWS)
     aspects: dict[str, _Aspect] = {}
     groups: defaultdict[str, _Totals] = defaultdict(_Totals)
-    for item in queries.iterate_results(connection, job_id):
+    for item in queries.iterate_results(connection, job):
         if not isinstance(analysis := item.outcome, dict):
             continue
         group = groups[item.details["group"].strip()]

@@ -4,7 +4,7 @@ from gistmark.v1 import reviews_pb2
 from gistmark.v1.jobs_pb2 import Job
 from gistmark.v1.reviews_pb2_grpc import ReviewServiceServicer
 from gistmark_jobs.records import Kind
-from gistmark_server.messages import JOBS, id_in
+from gistmark_server.messages import JOBS
 from gistmark_server.review_report.building import build_report
 from gistmark_server.services.submitting import SubmittingService
 from gistmark_server.validation import checked_items
@@ -31,4 +31,4 @@ class ReviewService(SubmittingService, ReviewServiceServicer):
     async def GetReviewReport(
         self, request: reviews_pb2.GetReviewReportRequest, context: object
     ) -> reviews_pb2.ReviewReport:
-        return await self.backend.read(build_report, id_in(JOBS, request.job))
+        return await self.backend.read(build_report, self.ref(JOBS, request.job))

@@ -27,33 +27,37 @@ from google.protobuf import empty_pb2 as google_dot_protobuf_dot_empty__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16gistmark/v1/jobs.proto\x12\x0bgistmark.v1\x1a\x19gistmark/v1/results.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe0\x02\n\x03Job\x12\x0c\n\x04name\x18\x01 \x01(\t\x12$\n\x05state\x18\x02 \x01(\x0e\x32\x15.gistmark.v1.JobState\x12\r\n\x05model\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\x12\x13\n\x0binteractive\x18\x05 \x01(\x08\x12\x12\n\nitem_count\x18\x06 \x01(\x05\x12\x16\n\x0ereceived_count\x18\x07 \x01(\x05\x12\x17\n\x0fsucceeded_count\x18\x08 \x01(\x05\x12\x14\n\x0c\x66\x61iled_count\x18\t \x01(\x05\x12%\n\x07\x66\x61ilure\x18\n \x01(\x0b\x32\x14.gistmark.v1.Failure\x12/\n\x0b\x63reate_time\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04kind\x18\r \x01(\t\"\x1d\n\rGetJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"8\n\x0fListJobsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"K\n\x10ListJobsResponse\x12\x1e\n\x04jobs\x18\x01 \x03(\x0b\x32\x10.gistmark.v1.Job\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x1f\n\x0fWatchJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"K\n\x12ListResultsRequest\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"X\n\x13ListResultsResponse\x12(\n\x07results\x18\x01 \x03(\x0b\x32\x17.gistmark.v1.ItemResult\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\" \n\x10\x43\x61ncelJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\" \n\x10\x44\x65leteJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t*\xb3\x01\n\x08JobState\x12\x19\n\x15JOB_STATE_UNSPECIFIED\x10\x00\x12\x17\n\x13JOB_STATE_UPLOADING\x10\x01\x12\x14\n\x10JOB_STATE_QUEUED\x10\x02\x12\x15\n\x11JOB_STATE_RUNNING\x10\x03\x12\x17\n\x13JOB_STATE_SUCCEEDED\x10\x04\x12\x14\n\x10JOB_STATE_FAILED\x10\x05\x12\x17\n\x13JOB_STATE_CANCELLED\x10\x06\x32\x9f\x03\n\nJobService\x12\x36\n\x06GetJob\x12\x1a.gistmark.v1.GetJobRequest\x1a\x10.gistmark.v1.Job\x12G\n\x08ListJobs\x12\x1c.gistmark.v1.ListJobsRequest\x1a\x1d.gistmark.v1.ListJobsResponse\x12<\n\x08WatchJob\x12\x1c.gistmark.v1.WatchJobRequest\x1a\x10.gistmark.v1.Job0\x01\x12P\n\x0bListResults\x12\x1f.gistmark.v1.ListResultsRequest\x1a .gistmark.v1.ListResultsResponse\x12<\n\tCancelJob\x12\x1d.gistmark.v1.CancelJobRequest\x1a\x10.gistmark.v1.Job\x12\x42\n\tDeleteJob\x12\x1d.gistmark.v1.DeleteJobRequest\x1a\x16.google.protobuf.Emptyb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16gistmark/v1/jobs.proto\x12\x0bgistmark.v1\x1a\x19gistmark/v1/results.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf4\x02\n\x03Job\x12\x0c\n\x04name\x18\x01 \x01(\t\x12$\n\x05state\x18\x02 \x01(\x0e\x32\x15.gistmark.v1.JobState\x12\r\n\x05model\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\x12\x13\n\x0binteractive\x18\x05 \x01(\x08\x12\x12\n\nitem_count\x18\x06 \x01(\x05\x12\x16\n\x0ereceived_count\x18\x07 \x01(\x05\x12\x17\n\x0fsucceeded_count\x18\x08 \x01(\x05\x12\x14\n\x0c\x66\x61iled_count\x18\t \x01(\x05\x12%\n\x07\x66\x61ilure\x18\n \x01(\x0b\x32\x14.gistmark.v1.Failure\x12/\n\x0b\x63reate_time\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04kind\x18\r \x01(\t\x12\x12\n\nassignment\x18\x0e \x01(\t\"\x1d\n\rGetJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"8\n\x0fListJobsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"K\n\x10ListJobsResponse\x12\x1e\n\x04jobs\x18\x01 \x03(\x0b\x32\x10.gistmark.v1.Job\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x1f\n\x0fWatchJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"K\n\x12ListResultsRequest\x12\x0e\n\x06parent\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"X\n\x13ListResultsResponse\x12(\n\x07results\x18\x01 \x03(\x0b\x32\x17.gistmark.v1.ItemResult\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\" \n\x10\x43\x61ncelJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\" \n\x10\x44\x65leteJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"*\n\x14\x44\x65leteLearnerRequest\x12\x12\n\nlearner_id\x18\x01 \x01(\t\"+\n\x15\x44\x65leteLearnerResponse\x12\x12\n\nitem_count\x18\x01 \x01(\x05*\xb3\x01\n\x08JobState\x12\x19\n\x15JOB_STATE_UNSPECIFIED\x10\x00\x12\x17\n\x13JOB_STATE_UPLOADING\x10\x01\x12\x14\n\x10JOB_STATE_QUEUED\x10\x02\x12\x15\n\x11JOB_STATE_RUNNING\x10\x03\x12\x17\n\x13JOB_STATE_SUCCEEDED\x10\x04\x12\x14\n\x10JOB_STATE_FAILED\x10\x05\x12\x17\n\x13JOB_STATE_CANCELLED\x10\x06\x32\xf7\x03\n\nJobService\x12\x36\n\x06GetJob\x12\x1a.gistmark.v1.GetJobRequest\x1a\x10.gistmark.v1.Job\x12G\n\x08ListJobs\x12\x1c.gistmark.v1.ListJobsRequest\x1a\x1d.gistmark.v1.ListJobsResponse\x12<\n\x08WatchJob\x12\x1c.gistmark.v1.WatchJobRequest\x1a\x10.gistmark.v1.Job0\x01\x12P\n\x0bListResults\x12\x1f.gistmark.v1.ListResultsRequest\x1a .gistmark.v1.ListResultsResponse\x12<\n\tCancelJob\x12\x1d.gistmark.v1.CancelJobRequest\x1a\x10.gistmark.v1.Job\x12\x42\n\tDeleteJob\x12\x1d.gistmark.v1.DeleteJobRequest\x1a\x16.google.protobuf.Empty\x12V\n\rDeleteLearner\x12!.gistmark.v1.DeleteLearnerRequest\x1a\".gistmark.v1.DeleteLearnerResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'gistmark.v1.jobs_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_JOBSTATE']._serialized_start=918
-  _globals['_JOBSTATE']._serialized_end=1097
+  _globals['_JOBSTATE']._serialized_start=1027
+  _globals['_JOBSTATE']._serialized_end=1206
   _globals['_JOB']._serialized_start=129
-  _globals['_JOB']._serialized_end=481
-  _globals['_GETJOBREQUEST']._serialized_start=483
-  _globals['_GETJOBREQUEST']._serialized_end=512
-  _globals['_LISTJOBSREQUEST']._serialized_start=514
-  _globals['_LISTJOBSREQUEST']._serialized_end=570
-  _globals['_LISTJOBSRESPONSE']._serialized_start=572
-  _globals['_LISTJOBSRESPONSE']._serialized_end=647
-  _globals['_WATCHJOBREQUEST']._serialized_start=649
-  _globals['_WATCHJOBREQUEST']._serialized_end=680
-  _globals['_LISTRESULTSREQUEST']._serialized_start=682
-  _globals['_LISTRESULTSREQUEST']._serialized_end=757
-  _globals['_LISTRESULTSRESPONSE']._serialized_start=759
-  _globals['_LISTRESULTSRESPONSE']._serialized_end=847
-  _globals['_CANCELJOBREQUEST']._serialized_start=849
-  _globals['_CANCELJOBREQUEST']._serialized_end=881
-  _globals['_DELETEJOBREQUEST']._serialized_start=883
-  _globals['_DELETEJOBREQUEST']._serialized_end=915
-  _globals['_JOBSERVICE']._serialized_start=1100
-  _globals['_JOBSERVICE']._serialized_end=1515
+  _globals['_JOB']._serialized_end=501
+  _globals['_GETJOBREQUEST']._serialized_start=503
+  _globals['_GETJOBREQUEST']._serialized_end=532
+  _globals['_LISTJOBSREQUEST']._serialized_start=534
+  _globals['_LISTJOBSREQUEST']._serialized_end=590
+  _globals['_LISTJOBSRESPONSE']._serialized_start=592
+  _globals['_LISTJOBSRESPONSE']._serialized_end=667
+  _globals['_WATCHJOBREQUEST']._serialized_start=669
+  _globals['_WATCHJOBREQUEST']._serialized_end=700
+  _globals['_LISTRESULTSREQUEST']._serialized_start=702
+  _globals['_LISTRESULTSREQUEST']._serialized_end=777
+  _globals['_LISTRESULTSRESPONSE']._serialized_start=779
+  _globals['_LISTRESULTSRESPONSE']._serialized_end=867
+  _globals['_CANCELJOBREQUEST']._serialized_start=869
+  _globals['_CANCELJOBREQUEST']._serialized_end=901
+  _globals['_DELETEJOBREQUEST']._serialized_start=903
+  _globals['_DELETEJOBREQUEST']._serialized_end=935
+  _globals['_DELETELEARNERREQUEST']._serialized_start=937
+  _globals['_DELETELEARNERREQUEST']._serialized_end=979
+  _globals['_DELETELEARNERRESPONSE']._serialized_start=981
+  _globals['_DELETELEARNERRESPONSE']._serialized_end=1024
+  _globals['_JOBSERVICE']._serialized_start=1209
+  _globals['_JOBSERVICE']._serialized_end=1712
 # @@protoc_insertion_point(module_scope)

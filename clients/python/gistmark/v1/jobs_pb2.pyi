@@ -63,7 +63,7 @@ Global___JobState: _TypeAlias = JobState  # noqa: Y015
 
 @_typing.final
 class Job(_message.Message):
-    """Items submitted together. A job is kept until it is deleted."""
+    """Items submitted together. A job is kept until it is deleted, or the operator's retention ends."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -80,6 +80,7 @@ class Job(_message.Message):
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     END_TIME_FIELD_NUMBER: _builtins.int
     KIND_FIELD_NUMBER: _builtins.int
+    ASSIGNMENT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """`jobs/{id}`."""
     state: Global___JobState.ValueType
@@ -100,6 +101,8 @@ class Job(_message.Message):
     """How many items failed on their own. Items left when a job stops early are not counted."""
     kind: _builtins.str
     """What the items are: `scoring` for summaries, or `reviews`."""
+    assignment: _builtins.str
+    """The assignment that the job scores for, if any."""
     @_builtins.property
     def failure(self) -> _results_pb2.Failure:
         """Why the whole job failed. Set only in the state FAILED."""
@@ -128,10 +131,11 @@ class Job(_message.Message):
         create_time: _timestamp_pb2.Timestamp | None = ...,
         end_time: _timestamp_pb2.Timestamp | None = ...,
         kind: _builtins.str = ...,
+        assignment: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "end_time", b"end_time", "failure", b"failure"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "end_time", b"end_time", "failed_count", b"failed_count", "failure", b"failure", "interactive", b"interactive", "item_count", b"item_count", "kind", b"kind", "model", b"model", "name", b"name", "received_count", b"received_count", "request_id", b"request_id", "state", b"state", "succeeded_count", b"succeeded_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignment", b"assignment", "create_time", b"create_time", "end_time", b"end_time", "failed_count", b"failed_count", "failure", b"failure", "interactive", b"interactive", "item_count", b"item_count", "kind", b"kind", "model", b"model", "name", b"name", "received_count", b"received_count", "request_id", b"request_id", "state", b"state", "succeeded_count", b"succeeded_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -338,3 +342,47 @@ class DeleteJobRequest(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DeleteJobRequest: _TypeAlias = DeleteJobRequest  # noqa: Y015
+
+@_typing.final
+class DeleteLearnerRequest(_message.Message):
+    """The request of `DeleteLearner`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEARNER_ID_FIELD_NUMBER: _builtins.int
+    learner_id: _builtins.str
+    """Required. The `learner_id` that items were sent with."""
+    def __init__(
+        self,
+        *,
+        learner_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["learner_id", b"learner_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteLearnerRequest: _TypeAlias = DeleteLearnerRequest  # noqa: Y015
+
+@_typing.final
+class DeleteLearnerResponse(_message.Message):
+    """What was erased."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ITEM_COUNT_FIELD_NUMBER: _builtins.int
+    item_count: _builtins.int
+    """How many items the learner had. 0 if there were none, or they were erased before."""
+    def __init__(
+        self,
+        *,
+        item_count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["item_count", b"item_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteLearnerResponse: _TypeAlias = DeleteLearnerResponse  # noqa: Y015

@@ -66,6 +66,11 @@ class JobServiceStub:
                 request_serializer=gistmark_dot_v1_dot_jobs__pb2.DeleteJobRequest.SerializeToString,
                 response_deserializer=google_dot_protobuf_dot_empty__pb2.Empty.FromString,
                 _registered_method=True)
+        self.DeleteLearner = channel.unary_unary(
+                '/gistmark.v1.JobService/DeleteLearner',
+                request_serializer=gistmark_dot_v1_dot_jobs__pb2.DeleteLearnerRequest.SerializeToString,
+                response_deserializer=gistmark_dot_v1_dot_jobs__pb2.DeleteLearnerResponse.FromString,
+                _registered_method=True)
 
 
 class JobServiceServicer:
@@ -115,6 +120,14 @@ class JobServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DeleteLearner(self, request, context):
+        """Erases a learner's texts, ids and results from every job. A job of that one item is deleted.
+        In any other, the item stays as a failure with the reason LEARNER_DELETED.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_JobServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -147,6 +160,11 @@ def add_JobServiceServicer_to_server(servicer, server):
                     servicer.DeleteJob,
                     request_deserializer=gistmark_dot_v1_dot_jobs__pb2.DeleteJobRequest.FromString,
                     response_serializer=google_dot_protobuf_dot_empty__pb2.Empty.SerializeToString,
+            ),
+            'DeleteLearner': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteLearner,
+                    request_deserializer=gistmark_dot_v1_dot_jobs__pb2.DeleteLearnerRequest.FromString,
+                    response_serializer=gistmark_dot_v1_dot_jobs__pb2.DeleteLearnerResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -312,6 +330,33 @@ class JobService:
             '/gistmark.v1.JobService/DeleteJob',
             gistmark_dot_v1_dot_jobs__pb2.DeleteJobRequest.SerializeToString,
             google_dot_protobuf_dot_empty__pb2.Empty.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteLearner(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/gistmark.v1.JobService/DeleteLearner',
+            gistmark_dot_v1_dot_jobs__pb2.DeleteLearnerRequest.SerializeToString,
+            gistmark_dot_v1_dot_jobs__pb2.DeleteLearnerResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -48,6 +48,10 @@ class JobServiceStub:
     """Stops a job and keeps its results so far. A job that has ended is returned unchanged."""
     DeleteJob: _grpc.UnaryUnaryMultiCallable[_jobs_pb2.DeleteJobRequest, _empty_pb2.Empty]
     """Stops a job, and erases it with its texts and results."""
+    DeleteLearner: _grpc.UnaryUnaryMultiCallable[_jobs_pb2.DeleteLearnerRequest, _jobs_pb2.DeleteLearnerResponse]
+    """Erases a learner's texts, ids and results from every job. A job of that one item is deleted.
+    In any other, the item stays as a failure with the reason LEARNER_DELETED.
+    """
 
 @_typing.type_check_only
 class JobServiceAsyncStub(JobServiceStub):
@@ -68,6 +72,10 @@ class JobServiceAsyncStub(JobServiceStub):
     """Stops a job and keeps its results so far. A job that has ended is returned unchanged."""
     DeleteJob: _aio.UnaryUnaryMultiCallable[_jobs_pb2.DeleteJobRequest, _empty_pb2.Empty]  # type: ignore[assignment]
     """Stops a job, and erases it with its texts and results."""
+    DeleteLearner: _aio.UnaryUnaryMultiCallable[_jobs_pb2.DeleteLearnerRequest, _jobs_pb2.DeleteLearnerResponse]  # type: ignore[assignment]
+    """Erases a learner's texts, ids and results from every job. A job of that one item is deleted.
+    In any other, the item stays as a failure with the reason LEARNER_DELETED.
+    """
 
 class JobServiceServicer(metaclass=_abc_1.ABCMeta):
     """Follows and manages submitted work."""
@@ -121,5 +129,15 @@ class JobServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_empty_pb2.Empty, _abc.Awaitable[_empty_pb2.Empty]]:
         """Stops a job, and erases it with its texts and results."""
+
+    @_abc_1.abstractmethod
+    def DeleteLearner(
+        self,
+        request: _jobs_pb2.DeleteLearnerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_jobs_pb2.DeleteLearnerResponse, _abc.Awaitable[_jobs_pb2.DeleteLearnerResponse]]:
+        """Erases a learner's texts, ids and results from every job. A job of that one item is deleted.
+        In any other, the item stays as a failure with the reason LEARNER_DELETED.
+        """
 
 def add_JobServiceServicer_to_server(servicer: JobServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -218,6 +218,8 @@ class Limits(_message.Message):
     JOB_ITEMS_FIELD_NUMBER: _builtins.int
     REQUEST_ITEMS_FIELD_NUMBER: _builtins.int
     REQUEST_BYTES_FIELD_NUMBER: _builtins.int
+    KEY_IDEAS_FIELD_NUMBER: _builtins.int
+    IDEA_CHARACTERS_FIELD_NUMBER: _builtins.int
     text_characters: _builtins.int
     """Characters in a summary or a review."""
     reading_characters: _builtins.int
@@ -230,6 +232,10 @@ class Limits(_message.Message):
     """Items in one request."""
     request_bytes: _builtins.int
     """Bytes in one encoded request."""
+    key_ideas: _builtins.int
+    """Key ideas that a teacher may give."""
+    idea_characters: _builtins.int
+    """Characters in a key idea, a question or an assignment's name."""
     def __init__(
         self,
         *,
@@ -239,10 +245,12 @@ class Limits(_message.Message):
         job_items: _builtins.int = ...,
         request_items: _builtins.int = ...,
         request_bytes: _builtins.int = ...,
+        key_ideas: _builtins.int = ...,
+        idea_characters: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id_characters", b"id_characters", "job_items", b"job_items", "reading_characters", b"reading_characters", "request_bytes", b"request_bytes", "request_items", b"request_items", "text_characters", b"text_characters"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id_characters", b"id_characters", "idea_characters", b"idea_characters", "job_items", b"job_items", "key_ideas", b"key_ideas", "reading_characters", b"reading_characters", "request_bytes", b"request_bytes", "request_items", b"request_items", "text_characters", b"text_characters"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -19,6 +19,38 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _Level:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _LevelEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Level.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    LEVEL_UNSPECIFIED: _Level.ValueType  # 0
+    """There is no level."""
+    LEVEL_BEGINNING: _Level.ValueType  # 1
+    """Under the 20th percentile."""
+    LEVEL_DEVELOPING: _Level.ValueType  # 2
+    """From the 20th."""
+    LEVEL_PROFICIENT: _Level.ValueType  # 3
+    """From the 50th."""
+    LEVEL_ADVANCED: _Level.ValueType  # 4
+    """From the 85th."""
+
+class Level(_Level, metaclass=_LevelEnumTypeWrapper):
+    """Four steps. Once calibrated, each is a quarter of the teacher's scale."""
+
+LEVEL_UNSPECIFIED: Level.ValueType  # 0
+"""There is no level."""
+LEVEL_BEGINNING: Level.ValueType  # 1
+"""Under the 20th percentile."""
+LEVEL_DEVELOPING: Level.ValueType  # 2
+"""From the 20th."""
+LEVEL_PROFICIENT: Level.ValueType  # 3
+"""From the 50th."""
+LEVEL_ADVANCED: Level.ValueType  # 4
+"""From the 85th."""
+Global___Level: _TypeAlias = Level  # noqa: Y015
+
 class _ExplanatoryValue:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -118,6 +150,11 @@ class SummaryScores(_message.Message):
     CONTENT_FIELD_NUMBER: _builtins.int
     WORDING_FIELD_NUMBER: _builtins.int
     READING_FRACTION_FIELD_NUMBER: _builtins.int
+    CONTENT_STANDING_FIELD_NUMBER: _builtins.int
+    WORDING_STANDING_FIELD_NUMBER: _builtins.int
+    REFERENCE_GROUP_FIELD_NUMBER: _builtins.int
+    PROVISIONAL_FIELD_NUMBER: _builtins.int
+    FEEDBACK_FIELD_NUMBER: _builtins.int
     content: _builtins.float
     """Main point, details and cohesion."""
     wording: _builtins.float
@@ -126,20 +163,259 @@ class SummaryScores(_message.Message):
     """The share of the reading's tokens that the model took in, up to 1. It is less when a model
     with a length limit had to leave out the reading's least central sentences.
     """
+    reference_group: _builtins.str
+    """Whom the percentiles compare with, in English."""
+    provisional: _builtins.bool
+    """The summary or the reading is of a length that the model was not trained on, and the
+    assignment is not calibrated for both scores. An uncalibrated score then has no level.
+    """
+    @_builtins.property
+    def content_standing(self) -> Global___Standing:
+        """What `content` means. Unset for a model with no record of its training scores, until the
+        assignment is calibrated.
+        """
+
+    @_builtins.property
+    def wording_standing(self) -> Global___Standing:
+        """What `wording` means, in the same way."""
+
+    @_builtins.property
+    def feedback(self) -> Global___Feedback:
+        """What to tell the student."""
+
     def __init__(
         self,
         *,
         content: _builtins.float = ...,
         wording: _builtins.float = ...,
         reading_fraction: _builtins.float = ...,
+        content_standing: Global___Standing | None = ...,
+        wording_standing: Global___Standing | None = ...,
+        reference_group: _builtins.str = ...,
+        provisional: _builtins.bool = ...,
+        feedback: Global___Feedback | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["content_standing", b"content_standing", "feedback", b"feedback", "wording_standing", b"wording_standing"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "reading_fraction", b"reading_fraction", "wording", b"wording"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "content_standing", b"content_standing", "feedback", b"feedback", "provisional", b"provisional", "reading_fraction", b"reading_fraction", "reference_group", b"reference_group", "wording", b"wording", "wording_standing", b"wording_standing"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SummaryScores: _TypeAlias = SummaryScores  # noqa: Y015
+
+@_typing.final
+class Standing(_message.Message):
+    """A score in terms that people understand."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PERCENTILE_FIELD_NUMBER: _builtins.int
+    LEVEL_FIELD_NUMBER: _builtins.int
+    INTERVAL_FIELD_NUMBER: _builtins.int
+    CALIBRATED_SCORE_FIELD_NUMBER: _builtins.int
+    CALIBRATED_INTERVAL_FIELD_NUMBER: _builtins.int
+    percentile: _builtins.int
+    """The share of the reference group that raters scored lower, from 1 to 99. 0 if unknown."""
+    level: Global___Level.ValueType
+    """From the percentile, or from the teacher's scale once calibrated. Unset if provisional."""
+    calibrated_score: _builtins.float
+    """The score on the teacher's scale, by the assignment's present calibration."""
+    @_builtins.property
+    def interval(self) -> Global___Interval:
+        """On the raw scale. A rater's score lies within it four times in five."""
+
+    @_builtins.property
+    def calibrated_interval(self) -> Global___Interval:
+        """The 80% interval on the teacher's scale."""
+
+    def __init__(
+        self,
+        *,
+        percentile: _builtins.int = ...,
+        level: Global___Level.ValueType = ...,
+        interval: Global___Interval | None = ...,
+        calibrated_score: _builtins.float | None = ...,
+        calibrated_interval: Global___Interval | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_calibrated_score", b"_calibrated_score", "calibrated_interval", b"calibrated_interval", "calibrated_score", b"calibrated_score", "interval", b"interval"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_calibrated_score", b"_calibrated_score", "calibrated_interval", b"calibrated_interval", "calibrated_score", b"calibrated_score", "interval", b"interval", "level", b"level", "percentile", b"percentile"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__calibrated_score: _TypeAlias = _typing.Literal["calibrated_score"]  # noqa: Y015
+    _WhichOneofArgType__calibrated_score: _TypeAlias = _typing.Literal["_calibrated_score", b"_calibrated_score"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__calibrated_score) -> _WhichOneofReturnType__calibrated_score | None: ...
+
+Global___Standing: _TypeAlias = Standing  # noqa: Y015
+
+@_typing.final
+class Interval(_message.Message):
+    """A range of numbers."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    low: _builtins.float
+    """Its lower end."""
+    high: _builtins.float
+    """Its upper end."""
+    def __init__(
+        self,
+        *,
+        low: _builtins.float = ...,
+        high: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["high", b"high", "low", b"low"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Interval: _TypeAlias = Interval  # noqa: Y015
+
+@_typing.final
+class Feedback(_message.Message):
+    """What a summary covered and copied. Spans in the reading are offsets into it as it was sent."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    KEY_IDEAS_FIELD_NUMBER: _builtins.int
+    COPIED_PASSAGES_FIELD_NUMBER: _builtins.int
+    UNCOUNTED_PASSAGES_FIELD_NUMBER: _builtins.int
+    NEXT_STEP_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The summary as it was sent, less any HTML. Spans in the summary are offsets into it."""
+    next_step: _builtins.str
+    """A sentence or two of advice in English. It names paragraphs, and never gives an idea away."""
+    @_builtins.property
+    def key_ideas(self) -> _containers.RepeatedCompositeFieldContainer[Global___KeyIdea]:
+        """The teacher's ideas in their order, or else three to ten sentences of the reading."""
+
+    @_builtins.property
+    def copied_passages(self) -> _containers.RepeatedCompositeFieldContainer[Global___CopiedPassage]:
+        """Runs of five or more words that the reading has too, quoted or not."""
+
+    @_builtins.property
+    def uncounted_passages(self) -> _containers.RepeatedCompositeFieldContainer[Global___UncountedPassage]:
+        """The parts of the summary that earn nothing from the default scorer."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        key_ideas: _abc.Iterable[Global___KeyIdea] | None = ...,
+        copied_passages: _abc.Iterable[Global___CopiedPassage] | None = ...,
+        uncounted_passages: _abc.Iterable[Global___UncountedPassage] | None = ...,
+        next_step: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["copied_passages", b"copied_passages", "key_ideas", b"key_ideas", "next_step", b"next_step", "text", b"text", "uncounted_passages", b"uncounted_passages"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Feedback: _TypeAlias = Feedback  # noqa: Y015
+
+@_typing.final
+class KeyIdea(_message.Message):
+    """Something that a good summary says."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    PARAGRAPH_FIELD_NUMBER: _builtins.int
+    PARAGRAPH_SPAN_FIELD_NUMBER: _builtins.int
+    COVERED_FIELD_NUMBER: _builtins.int
+    COVERED_BY_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The idea. Keep it from a student who has yet to revise."""
+    paragraph: _builtins.int
+    """Where the reading has it: the paragraph's number from 1, not counting headings."""
+    covered: _builtins.bool
+    """Whether the summary says it. A pasted sentence covers nothing."""
+    @_builtins.property
+    def paragraph_span(self) -> Global___Span:
+        """That paragraph, in the reading."""
+
+    @_builtins.property
+    def covered_by(self) -> Global___Span:
+        """The summary's sentence that says it. Set if `covered`."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        paragraph: _builtins.int = ...,
+        paragraph_span: Global___Span | None = ...,
+        covered: _builtins.bool = ...,
+        covered_by: Global___Span | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["covered_by", b"covered_by", "paragraph_span", b"paragraph_span"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["covered", b"covered", "covered_by", b"covered_by", "paragraph", b"paragraph", "paragraph_span", b"paragraph_span", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___KeyIdea: _TypeAlias = KeyIdea  # noqa: Y015
+
+@_typing.final
+class CopiedPassage(_message.Message):
+    """Words that a summary shares with its reading."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IN_SUMMARY_FIELD_NUMBER: _builtins.int
+    IN_READING_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def in_summary(self) -> Global___Span:
+        """Their place in the summary."""
+
+    @_builtins.property
+    def in_reading(self) -> Global___Span:
+        """Their place in the reading."""
+
+    def __init__(
+        self,
+        *,
+        in_summary: Global___Span | None = ...,
+        in_reading: Global___Span | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["in_reading", b"in_reading", "in_summary", b"in_summary"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["in_reading", b"in_reading", "in_summary", b"in_summary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CopiedPassage: _TypeAlias = CopiedPassage  # noqa: Y015
+
+@_typing.final
+class UncountedPassage(_message.Message):
+    """A part of a summary that earns nothing."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SPAN_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    reason: _builtins.str
+    """`PASTED`, `REPEATED` or `UNRELATED`. Expect new ones to be added."""
+    @_builtins.property
+    def span(self) -> Global___Span:
+        """Its place in the summary."""
+
+    def __init__(
+        self,
+        *,
+        span: Global___Span | None = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["span", b"span"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["reason", b"reason", "span", b"span"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UncountedPassage: _TypeAlias = UncountedPassage  # noqa: Y015
 
 @_typing.final
 class ReviewAnalysis(_message.Message):

@@ -26,7 +26,7 @@ from gistmark.v1 import jobs_pb2 as gistmark_dot_v1_dot_jobs__pb2
 from gistmark.v1 import results_pb2 as gistmark_dot_v1_dot_results__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19gistmark/v1/scoring.proto\x12\x0bgistmark.v1\x1a\x16gistmark/v1/jobs.proto\x1a\x19gistmark/v1/results.proto\"<\n\x07Summary\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0f\n\x07item_id\x18\x02 \x01(\t\x12\x12\n\nlearner_id\x18\x03 \x01(\t\"\x94\x01\n\x13ScoreSummaryRequest\x12%\n\x07summary\x18\x01 \x01(\x0b\x32\x14.gistmark.v1.Summary\x12\x11\n\x07reading\x18\x02 \x01(\tH\x00\x12\x16\n\x0creading_text\x18\x03 \x01(\tH\x00\x12\r\n\x05model\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\tB\x08\n\x06source\"L\n\x14ScoreSummaryResponse\x12\'\n\x06result\x18\x01 \x01(\x0b\x32\x17.gistmark.v1.ItemResult\x12\x0b\n\x03job\x18\x02 \x01(\t\"\xae\x01\n\x17\x43reateScoringJobRequest\x12\'\n\tsummaries\x18\x01 \x03(\x0b\x32\x14.gistmark.v1.Summary\x12\x11\n\x07reading\x18\x02 \x01(\tH\x00\x12\x16\n\x0creading_text\x18\x03 \x01(\tH\x00\x12\r\n\x05model\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\t\x12\x12\n\nitem_count\x18\x06 \x01(\x05\x42\x08\n\x06source\"[\n\x13\x41\x64\x64SummariesRequest\x12\x0b\n\x03job\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\x05\x12\'\n\tsummaries\x18\x03 \x03(\x0b\x32\x14.gistmark.v1.Summary2\xf5\x01\n\x0eScoringService\x12S\n\x0cScoreSummary\x12 .gistmark.v1.ScoreSummaryRequest\x1a!.gistmark.v1.ScoreSummaryResponse\x12J\n\x10\x43reateScoringJob\x12$.gistmark.v1.CreateScoringJobRequest\x1a\x10.gistmark.v1.Job\x12\x42\n\x0c\x41\x64\x64Summaries\x12 .gistmark.v1.AddSummariesRequest\x1a\x10.gistmark.v1.Jobb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19gistmark/v1/scoring.proto\x12\x0bgistmark.v1\x1a\x16gistmark/v1/jobs.proto\x1a\x19gistmark/v1/results.proto\"<\n\x07Summary\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0f\n\x07item_id\x18\x02 \x01(\t\x12\x12\n\nlearner_id\x18\x03 \x01(\t\"\xcf\x01\n\x13ScoreSummaryRequest\x12%\n\x07summary\x18\x01 \x01(\x0b\x32\x14.gistmark.v1.Summary\x12\x11\n\x07reading\x18\x02 \x01(\tH\x00\x12\x16\n\x0creading_text\x18\x03 \x01(\tH\x00\x12\x14\n\nassignment\x18\x06 \x01(\tH\x00\x12\r\n\x05model\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\t\x12\x10\n\x08question\x18\x07 \x01(\t\x12\x11\n\tkey_ideas\x18\x08 \x03(\tB\x08\n\x06source\"L\n\x14ScoreSummaryResponse\x12\'\n\x06result\x18\x01 \x01(\x0b\x32\x17.gistmark.v1.ItemResult\x12\x0b\n\x03job\x18\x02 \x01(\t\"\xe9\x01\n\x17\x43reateScoringJobRequest\x12\'\n\tsummaries\x18\x01 \x03(\x0b\x32\x14.gistmark.v1.Summary\x12\x11\n\x07reading\x18\x02 \x01(\tH\x00\x12\x16\n\x0creading_text\x18\x03 \x01(\tH\x00\x12\x14\n\nassignment\x18\x07 \x01(\tH\x00\x12\r\n\x05model\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\t\x12\x12\n\nitem_count\x18\x06 \x01(\x05\x12\x10\n\x08question\x18\x08 \x01(\t\x12\x11\n\tkey_ideas\x18\t \x03(\tB\x08\n\x06source\"[\n\x13\x41\x64\x64SummariesRequest\x12\x0b\n\x03job\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\x05\x12\'\n\tsummaries\x18\x03 \x03(\x0b\x32\x14.gistmark.v1.Summary2\xf5\x01\n\x0eScoringService\x12S\n\x0cScoreSummary\x12 .gistmark.v1.ScoreSummaryRequest\x1a!.gistmark.v1.ScoreSummaryResponse\x12J\n\x10\x43reateScoringJob\x12$.gistmark.v1.CreateScoringJobRequest\x1a\x10.gistmark.v1.Job\x12\x42\n\x0c\x41\x64\x64Summaries\x12 .gistmark.v1.AddSummariesRequest\x1a\x10.gistmark.v1.Jobb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,13 +36,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SUMMARY']._serialized_start=93
   _globals['_SUMMARY']._serialized_end=153
   _globals['_SCORESUMMARYREQUEST']._serialized_start=156
-  _globals['_SCORESUMMARYREQUEST']._serialized_end=304
-  _globals['_SCORESUMMARYRESPONSE']._serialized_start=306
-  _globals['_SCORESUMMARYRESPONSE']._serialized_end=382
-  _globals['_CREATESCORINGJOBREQUEST']._serialized_start=385
-  _globals['_CREATESCORINGJOBREQUEST']._serialized_end=559
-  _globals['_ADDSUMMARIESREQUEST']._serialized_start=561
-  _globals['_ADDSUMMARIESREQUEST']._serialized_end=652
-  _globals['_SCORINGSERVICE']._serialized_start=655
-  _globals['_SCORINGSERVICE']._serialized_end=900
+  _globals['_SCORESUMMARYREQUEST']._serialized_end=363
+  _globals['_SCORESUMMARYRESPONSE']._serialized_start=365
+  _globals['_SCORESUMMARYRESPONSE']._serialized_end=441
+  _globals['_CREATESCORINGJOBREQUEST']._serialized_start=444
+  _globals['_CREATESCORINGJOBREQUEST']._serialized_end=677
+  _globals['_ADDSUMMARIESREQUEST']._serialized_start=679
+  _globals['_ADDSUMMARIESREQUEST']._serialized_end=770
+  _globals['_SCORINGSERVICE']._serialized_start=773
+  _globals['_SCORINGSERVICE']._serialized_end=1018
 # @@protoc_insertion_point(module_scope)

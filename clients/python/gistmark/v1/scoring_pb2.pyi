@@ -29,7 +29,7 @@ class Summary(_message.Message):
     ITEM_ID_FIELD_NUMBER: _builtins.int
     LEARNER_ID_FIELD_NUMBER: _builtins.int
     text: _builtins.str
-    """Required. Plain text of at most 20,000 code points, with at least one letter or digit."""
+    """Required. English, as plain text or an editor's HTML, of at most 20,000 code points."""
     item_id: _builtins.str
     """The caller's label for this summary, echoed in its result. At most 256 code points."""
     learner_id: _builtins.str
@@ -58,21 +58,32 @@ class ScoreSummaryRequest(_message.Message):
     SUMMARY_FIELD_NUMBER: _builtins.int
     READING_FIELD_NUMBER: _builtins.int
     READING_TEXT_FIELD_NUMBER: _builtins.int
+    ASSIGNMENT_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    QUESTION_FIELD_NUMBER: _builtins.int
+    KEY_IDEAS_FIELD_NUMBER: _builtins.int
     reading: _builtins.str
     """A reading registered with `ReadingService`, as `readings/{id}`."""
     reading_text: _builtins.str
     """The reading itself: plain text of at most 400,000 code points."""
+    assignment: _builtins.str
+    """An assignment, as `assignments/{id}`. It brings its reading, model and calibration."""
     model: _builtins.str
-    """A name that `ModelService` lists. Empty for the default model."""
+    """A name that `ModelService` lists. Empty for the default model, or the assignment's."""
     request_id: _builtins.str
     """Makes retries safe: a request with the same id and content gets the first one's result,
     and one with other content gets ALREADY_EXISTS. At most 256 code points; a UUID suits.
     """
+    question: _builtins.str
+    """The question that was asked, for a bare reading. It steers the choice of key ideas."""
     @_builtins.property
     def summary(self) -> Global___Summary:
         """Required. The summary to score."""
+
+    @_builtins.property
+    def key_ideas(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The teacher's key ideas, for a bare reading. At most 20, of 1,000 code points each."""
 
     def __init__(
         self,
@@ -80,14 +91,17 @@ class ScoreSummaryRequest(_message.Message):
         summary: Global___Summary | None = ...,
         reading: _builtins.str = ...,
         reading_text: _builtins.str = ...,
+        assignment: _builtins.str = ...,
         model: _builtins.str = ...,
         request_id: _builtins.str = ...,
+        question: _builtins.str = ...,
+        key_ideas: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["reading", b"reading", "reading_text", b"reading_text", "source", b"source", "summary", b"summary"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["assignment", b"assignment", "reading", b"reading", "reading_text", b"reading_text", "source", b"source", "summary", b"summary"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "reading", b"reading", "reading_text", b"reading_text", "request_id", b"request_id", "source", b"source", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignment", b"assignment", "key_ideas", b"key_ideas", "model", b"model", "question", b"question", "reading", b"reading", "reading_text", b"reading_text", "request_id", b"request_id", "source", b"source", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_source: _TypeAlias = _typing.Literal["reading", "reading_text"]  # noqa: Y015
+    _WhichOneofReturnType_source: _TypeAlias = _typing.Literal["reading", "reading_text", "assignment"]  # noqa: Y015
     _WhichOneofArgType_source: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_source) -> _WhichOneofReturnType_source | None: ...
 
@@ -130,15 +144,20 @@ class CreateScoringJobRequest(_message.Message):
     SUMMARIES_FIELD_NUMBER: _builtins.int
     READING_FIELD_NUMBER: _builtins.int
     READING_TEXT_FIELD_NUMBER: _builtins.int
+    ASSIGNMENT_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     ITEM_COUNT_FIELD_NUMBER: _builtins.int
+    QUESTION_FIELD_NUMBER: _builtins.int
+    KEY_IDEAS_FIELD_NUMBER: _builtins.int
     reading: _builtins.str
     """A reading registered with `ReadingService`, as `readings/{id}`."""
     reading_text: _builtins.str
     """The reading itself: plain text of at most 400,000 code points."""
+    assignment: _builtins.str
+    """An assignment, as `assignments/{id}`. It brings its reading, model and calibration."""
     model: _builtins.str
-    """A name that `ModelService` lists. Empty for the default model."""
+    """A name that `ModelService` lists. Empty for the default model, or the assignment's."""
     request_id: _builtins.str
     """Makes retries safe: a request with the same id and content returns the first one's job,
     and one with other content gets ALREADY_EXISTS. At most 256 code points; a UUID suits.
@@ -147,9 +166,15 @@ class CreateScoringJobRequest(_message.Message):
     """The size of the whole job, when `AddSummaries` will bring the rest. At most 100,000.
     0 means that `summaries` is the whole job.
     """
+    question: _builtins.str
+    """The question that was asked, for a bare reading. It steers the choice of key ideas."""
     @_builtins.property
     def summaries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Summary]:
         """The summaries, or the first chunk of them. At most 10,000, in a request of at most 16 MiB."""
+
+    @_builtins.property
+    def key_ideas(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The teacher's key ideas, for a bare reading. At most 20, of 1,000 code points each."""
 
     def __init__(
         self,
@@ -157,15 +182,18 @@ class CreateScoringJobRequest(_message.Message):
         summaries: _abc.Iterable[Global___Summary] | None = ...,
         reading: _builtins.str = ...,
         reading_text: _builtins.str = ...,
+        assignment: _builtins.str = ...,
         model: _builtins.str = ...,
         request_id: _builtins.str = ...,
         item_count: _builtins.int = ...,
+        question: _builtins.str = ...,
+        key_ideas: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["reading", b"reading", "reading_text", b"reading_text", "source", b"source"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["assignment", b"assignment", "reading", b"reading", "reading_text", b"reading_text", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["item_count", b"item_count", "model", b"model", "reading", b"reading", "reading_text", b"reading_text", "request_id", b"request_id", "source", b"source", "summaries", b"summaries"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignment", b"assignment", "item_count", b"item_count", "key_ideas", b"key_ideas", "model", b"model", "question", b"question", "reading", b"reading", "reading_text", b"reading_text", "request_id", b"request_id", "source", b"source", "summaries", b"summaries"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_source: _TypeAlias = _typing.Literal["reading", "reading_text"]  # noqa: Y015
+    _WhichOneofReturnType_source: _TypeAlias = _typing.Literal["reading", "reading_text", "assignment"]  # noqa: Y015
     _WhichOneofArgType_source: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_source) -> _WhichOneofReturnType_source | None: ...
 

@@ -1,80 +1,109 @@
 """Create the job store."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
 revision = "0001"
 down_revision = None
 
+_USER_TEXT = sa.Text().with_variant(sa.LargeBinary(), "postgresql")
+_SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
 
 def upgrade() -> None:
     op.create_table(
+        "tenants",
+        sa.Column("name", sa.Text, primary_key=True),
+        *_required(last_number=sa.BigInteger, dispatched_at=sa.Double),
+    )
+    op.create_table(
+        "api_keys",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("tenant", sa.Text, sa.ForeignKey("tenants.name"), nullable=False),
+        *_required(digest=sa.Text, note=_USER_TEXT, created_at=sa.Double),
+        *_optional(revoked_at=sa.Double),
+    )
+    op.create_table(
         "readings",
         sa.Column("id", sa.Text, primary_key=True),
-        sa.Column("registered", sa.Boolean, nullable=False),
-        sa.Column("text", sa.Text, nullable=False),
+        *_required(tenant=sa.Text, registered=sa.Boolean, text=_USER_TEXT),
+    )
+    op.create_table(
+        "assignments",
+        sa.Column("id", sa.Text, primary_key=True),
+        *_required(tenant=sa.Text, number=sa.BigInteger, fingerprint=sa.Text),
+        sa.Column("reading_id", sa.Text, sa.ForeignKey("readings.id"), nullable=False, index=True),
+        *_required(display_name=_USER_TEXT, question=_USER_TEXT, key_ideas=sa.JSON),
+        *_required(model=sa.Text, model_revision=_USER_TEXT, calibrations=sa.JSON),
+        sa.Index("ix_assignments_of_tenant", "tenant", "number"),
     )
     op.create_table(
         "jobs",
-        sa.Column("key", sa.Integer, primary_key=True),
+        sa.Column("key", _SERIAL, primary_key=True),
         sa.Column("id", sa.Text, nullable=False, unique=True),
-        sa.Column("request_id", sa.Text, unique=True),
-        sa.Column("fingerprint", sa.Text, nullable=False),
-        sa.Column("kind", sa.Text, nullable=False),
-        sa.Column("model", sa.Text, nullable=False),
-        sa.Column("queue", sa.Text, nullable=False),
+        *_required(tenant=sa.Text, number=sa.BigInteger, request_id=_USER_TEXT),
+        *_required(fingerprint=sa.Text, kind=sa.Text, model=sa.Text, queue=sa.Text),
         sa.Column("reading_id", sa.Text, sa.ForeignKey("readings.id"), index=True),
-        sa.Column("item_count", sa.Integer, nullable=False),
-        sa.Column("received_count", sa.Integer, nullable=False),
-        sa.Column("next_position", sa.Integer, nullable=False),
-        sa.Column("succeeded_count", sa.Integer, nullable=False),
-        sa.Column("failed_count", sa.Integer, nullable=False),
-        sa.Column("created_at", sa.Double, nullable=False),
-        sa.Column("dispatched_at", sa.Double, nullable=False),
-        sa.Column("ended_at", sa.Double),
-        sa.Column("ending", sa.Text),
-        sa.Column("failure_reason", sa.Text),
-        sa.Column("failure_message", sa.Text),
+        *_optional(assignment_id=sa.Text),
+        *_required(brief=sa.JSON, item_count=sa.Integer, received_count=sa.Integer),
+        *_required(next_position=sa.Integer, succeeded_count=sa.Integer, failed_count=sa.Integer),
+        sa.Column("created_at", sa.Double, nullable=False, index=True),
+        *_required(dispatched_at=sa.Double),
+        *_optional(ended_at=sa.Double, ending=sa.Text),
+        *_optional(failure_reason=sa.Text, failure_message=sa.Text),
         sa.CheckConstraint("succeeded_count + failed_count <= received_count", name="counted_once"),
+        sa.Index("ix_jobs_of_tenant", "tenant", "number"),
+        sa.Index("ix_jobs_open", "queue", "model", "tenant", **_where("ended_at IS NULL")),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_jobs_open", "jobs", ["key"], sqlite_where=sa.text("ended_at IS NULL"))
     op.create_table(
         "batches",
-        sa.Column("id", sa.Integer, primary_key=True),
-        sa.Column("model", sa.Text, nullable=False),
-        sa.Column("queue", sa.Text, nullable=False),
-        sa.Column("state", sa.Text, nullable=False),
-        sa.Column("attempts", sa.Integer, nullable=False),
-        sa.Column("worker", sa.Text),
-        sa.Column("published_at", sa.Double, nullable=False),
-        sa.Column("report", sa.JSON),
+        sa.Column("id", _SERIAL, primary_key=True),
+        *_required(model=sa.Text, queue=sa.Text, job_keys=sa.JSON),
+        *_required(start=sa.Integer, stop=sa.Integer, state=sa.Text, attempts=sa.Integer),
+        *_optional(worker=sa.Text),
+        *_required(published_at=sa.Double),
+        *_optional(report=sa.JSON),
         sqlite_autoincrement=True,
     )
     op.create_table(
         "items",
-        sa.Column(
-            "job_key", sa.Integer, sa.ForeignKey("jobs.key", ondelete="CASCADE"), primary_key=True
-        ),
-        sa.Column("position", sa.Integer, primary_key=True),
-        sa.Column("item_id", sa.Text, nullable=False),
-        sa.Column("learner_id", sa.Text, nullable=False),
-        sa.Column("details", sa.JSON, nullable=False),
-        sa.Column("batch_id", sa.Integer, sa.ForeignKey("batches.id")),
-        sa.Column("model_revision", sa.Text, nullable=False),
-        sa.Column("result", sa.JSON),
-        sa.Column("failure_reason", sa.Text),
-        sa.Column("failure_message", sa.Text),
-        sa.Column("text", sa.Text, nullable=False),
+        *_item_key(),
+        *_required(item_id=_USER_TEXT),
+        *_optional(learner_id=_USER_TEXT),
+        *_required(details=sa.JSON, text=_USER_TEXT),
+        sa.Index("ix_items_of_learner", "learner_id", **_where("learner_id IS NOT NULL")),
     )
-    op.create_index(
-        "ix_items_in_flight", "items", ["batch_id"], sqlite_where=sa.text("batch_id IS NOT NULL")
+    op.create_table(
+        "outcomes",
+        *_item_key(),
+        *_required(model_revision=sa.Text),
+        *_optional(failure_reason=sa.Text, failure_message=sa.Text, result=sa.JSON),
     )
     op.create_table(
         "workers",
         sa.Column("name", sa.Text, primary_key=True),
-        sa.Column("seen_at", sa.Double, nullable=False),
-        sa.Column("warming", sa.Boolean, nullable=False),
-        sa.Column("models", sa.JSON, nullable=False),
-        sa.Column("unfinished_loads", sa.JSON, nullable=False),
+        *_required(seen_at=sa.Double, state=sa.JSON),
     )
+
+
+def _required(**types: Any) -> list[sa.Column[Any]]:
+    return [sa.Column(name, kind, nullable=False) for name, kind in types.items()]
+
+
+def _optional(**types: Any) -> list[sa.Column[Any]]:
+    return [sa.Column(name, kind) for name, kind in types.items()]
+
+
+def _item_key() -> list[sa.Column[Any]]:
+    job = sa.ForeignKey("jobs.key", ondelete="CASCADE")
+    return [
+        sa.Column("job_key", _SERIAL, job, primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True),
+    ]
+
+
+def _where(condition: str) -> dict[str, Any]:
+    return {"sqlite_where": sa.text(condition), "postgresql_where": sa.text(condition)}

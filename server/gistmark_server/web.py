@@ -1,0 +1,78 @@
+"""The HTTP port: metrics and probes."""
+
+import hmac
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from gistmark_jobs.settings import Settings
+from gistmark_server.metrics import Metrics
+from gistmark_server.readiness import Readiness
+
+
+def create_web_app(settings: Settings, metrics: Metrics, readiness: Readiness) -> Starlette:
+    def show_metrics(request: Request) -> Response:
+        if "origin" in request.headers or not _may_scrape(settings, request):
+            return PlainTextResponse("Send GISTMARK_METRICS_TOKEN as a bearer token.", 403)
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    async def show_readiness(request: Request) -> Response:
+        return JSONResponse(readiness.parts, 200 if readiness.is_ready else 503)
+
+    async def show_life(request: Request) -> Response:
+        return PlainTextResponse("ok")
+
+    # A web page can point a name of its own at loopback, but it cannot hide that name.
+    hosts = ["*"] if settings.is_exposed else ["localhost", settings.host, f"[{settings.host}]"]
+    return Starlette(
+        routes=[
+            Route("/metrics", show_metrics),
+            Route("/readyz", show_readiness),
+            Route("/livez", show_life),
+        ],
+        middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)],
+    )
+
+
+def _may_scrape(settings: Settings, request: Request) -> bool:
+    if not settings.metrics_token:
+        return not settings.is_exposed
+    expected = f"Bearer {settings.metrics_token.get_secret_value()}"
+    return hmac.compare_digest(request.headers.get("authorization", "").encode(), expected.encode())
+
+
+class WebServer(uvicorn.Server):
+    def __init__(self, app: Starlette, settings: Settings, listener: socket.socket) -> None:
+        config = uvicorn.Config(
+            app,
+            ssl_certfile=settings.tls_cert,
+            ssl_keyfile=settings.tls_key,
+            log_config=None,
+            access_log=False,
+            lifespan="off",
+            ws="none",
+            server_header=False,
+            timeout_graceful_shutdown=max(1, round(settings.drain_seconds)),
+        )
+        super().__init__(config)
+        self._listener = listener
+
+    async def run_until_stopped(self) -> None:
+        await self.serve([self._listener])
+
+    def stop(self) -> None:
+        self.should_exit = True
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals are the command's to handle."""
+        yield
