@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Collection
 
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, select, update
 
 from gistmark.errors import Reason
 from gistmark_jobs import lifecycle, queries, readings
 from gistmark_jobs.database import now
+from gistmark_jobs.lti_schema import PassbackState, activities, learners, passbacks
 from gistmark_jobs.records import Failure, Ref
 from gistmark_jobs.schema import ITS_OUTCOME, items, jobs, outcomes
 
@@ -23,6 +24,10 @@ def delete_job(connection: Connection, ref: Ref) -> Counter[str]:
 
 def delete_learner(connection: Connection, tenant: str, learner_id: str) -> int:
     """Return how many items the learner had."""
+    is_tenants = exists().where(
+        activities.c.id == learners.c.activity_id, activities.c.tenant == tenant
+    )
+    connection.execute(delete(learners).where(learners.c.learner_id == learner_id, is_tenants))
     rows = connection.execute(
         select(items.c.job_key, items.c.position, jobs.c.item_count, outcomes.c.failure_reason)
         .add_columns(outcomes.c.position.is_not(None).label("has_outcome"))
@@ -66,6 +71,17 @@ def expire(connection: Connection, retention_seconds: float) -> int:
     if job_keys:
         _delete_jobs(connection, job_keys)
     return len(job_keys)
+
+
+def expire_learners(connection: Connection, retention_seconds: float) -> int:
+    """Delete the names, drafts and grades that have lain unused. A grade on its way is spared."""
+    is_on_its_way = exists().where(
+        passbacks.c.activity_id == learners.c.activity_id,
+        passbacks.c.learner_id == learners.c.learner_id,
+        passbacks.c.state == PassbackState.PENDING,
+    )
+    is_old = learners.c.changed_at < now(connection) - retention_seconds
+    return connection.execute(delete(learners).where(is_old, ~is_on_its_way)).rowcount
 
 
 def _delete_jobs(connection: Connection, job_keys: Collection[int]) -> Counter[str]:

@@ -4,9 +4,18 @@ import ipaddress
 import json
 from pathlib import Path
 from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import AfterValidator, Field, FilePath, SecretStr, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    FilePath,
+    HttpUrl,
+    IPvAnyNetwork,
+    SecretStr,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from gistmark_jobs.records import Kind
@@ -22,6 +31,20 @@ def _starting_with(*schemes: str) -> AfterValidator:
         return url
 
     return AfterValidator(check)
+
+
+def _origin(typed: str) -> str:
+    """Return it as a browser would write it."""
+    url = HttpUrl(typed)
+    if url.path != "/" or url.query or url.fragment or url.username:
+        raise ValueError("it must have no path, as in https://gistmark.example.edu")
+    if url.scheme != "https" and not _is_local(typed):
+        raise ValueError("it must start with https://")
+    return str(url).removesuffix("/")
+
+
+def _is_local(url: str) -> bool:
+    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
 
 
 ModelName = Annotated[str, Field(pattern=NAME_PATTERN)]
@@ -50,6 +73,8 @@ class Settings(BaseSettings):
     tls_client_ca: FilePath | None = None
     behind_tls_proxy: bool = False
     metrics_token: SecretStr | None = None
+    public_url: Annotated[str, AfterValidator(_origin)] | None = None
+    lms_networks: list[IPvAnyNetwork] = []
 
     device: Literal["auto", "cpu", "cuda"] = "auto"
     models: dict[ModelName, Folder] = {}
@@ -86,7 +111,10 @@ class Settings(BaseSettings):
     @property
     def is_exposed(self) -> bool:
         """Whether other machines can call, directly or through a proxy."""
-        return self.behind_tls_proxy or not ipaddress.ip_address(self.host).is_loopback
+        is_published = bool(self.public_url and not _is_local(self.public_url))
+        return (
+            is_published or self.behind_tls_proxy or not ipaddress.ip_address(self.host).is_loopback
+        )
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:

@@ -25,7 +25,7 @@ class Keyring:
         self._owners: dict[str, str] = {}
         self._lock = asyncio.Lock()
         self._load()
-        if settings.is_exposed and not self._owners:
+        if settings.is_exposed and not (self._owners or settings.public_url):
             raise StartupError(
                 "Other machines could call this server, and there is no API key. "
                 "Make one with: gistmark keys create TENANT"

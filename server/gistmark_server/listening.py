@@ -12,8 +12,8 @@ from gistmark_jobs.settings import Settings
 def check_tls(settings: Settings) -> None:
     if settings.is_exposed and not (settings.tls_cert or settings.behind_tls_proxy):
         raise StartupError(
-            f"Listening on {settings.host} needs TLS. Set GISTMARK_TLS_CERT and GISTMARK_TLS_KEY, "
-            "or GISTMARK_BEHIND_TLS_PROXY=true if a proxy provides it."
+            f"Listening on {settings.public_url or settings.host} needs TLS. Set GISTMARK_TLS_CERT "
+            "and GISTMARK_TLS_KEY, or GISTMARK_BEHIND_TLS_PROXY=true if a proxy provides it."
         )
     if settings.tls_cert:
         # gRPC would report a bad file only as a port that it cannot open.

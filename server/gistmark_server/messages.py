@@ -1,10 +1,12 @@
 """Turn the store's records into protobuf messages."""
 
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 from gistmark.v1 import assignments_pb2, jobs_pb2, results_pb2
 from gistmark.v1.jobs_pb2 import JobState
+from gistmark.v1.reviews_pb2 import Review
 from gistmark_jobs.assignments import Assignment
 from gistmark_jobs.records import Ending, Failure, ItemResult, Job, Kind, Queue
 from gistmark_server.calibration import Calibration
@@ -73,6 +75,17 @@ def result_message(result: ItemResult) -> results_pb2.ItemResult:
     elif isinstance(outcome, dict):
         _fill_analysis(message.review, result.text, outcome)
     return message
+
+
+def review_messages(
+    texts: Sequence[str], groups: Sequence[str], actual: Mapping[str, Sequence[float | None]]
+) -> list[Review]:
+    reviews = [Review(text=text, group=group) for text, group in zip(texts, groups, strict=True)]
+    for aspect, ratings in actual.items():
+        for review, rating in zip(reviews, ratings, strict=True):
+            if rating is not None:
+                review.actual_ratings[aspect] = rating
+    return reviews
 
 
 def _calibrate(scores: results_pb2.SummaryScores, calibrations: dict[str, dict[str, Any]]) -> None:

@@ -15,6 +15,7 @@ from gistmark_jobs.database import Database, StoreUnavailable
 from gistmark_jobs.records import Queue
 from gistmark_jobs.scheduling import Round
 from gistmark_jobs.settings import Settings
+from gistmark_server.lti import outbox
 
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1_800)
 _SIZES = tuple(2**power for power in range(11))
@@ -37,6 +38,8 @@ class Metrics:
         self.request_seconds = self._histogram(
             "request_duration_seconds", "Time to answer a call.", _SECONDS, "method"
         )
+        self.launches = self._counter("lti_launches", "Launches from an LMS.", "outcome")
+        self.passbacks = self._counter("passbacks", "Tries to send a grade to an LMS.", "outcome")
         self._items = self._counter("items", "Items that reached an outcome.", "outcome")
         self._retries = self._counter("batch_retries", "Batches sent out again.", "cause")
         self._tokens = self._counter("tokens", "Tokens that encoders read.", "model")
@@ -102,6 +105,7 @@ class _StoreGauges(Collector):
         try:
             found = self._database.read(queries.backlogs)
             workers = self._database.read(presence.live_workers, self._settings.silence_seconds)
+            grades, oldest_grade_seconds = self._database.read(outbox.backlog)
         except StoreUnavailable:
             return  # The other metrics matter most at this moment.
         backlogs = {queue.value: found.get(queue, queries.Backlog()) for queue in Queue}
@@ -117,6 +121,12 @@ class _StoreGauges(Collector):
             "Age of the oldest job that has such items.",
             "queue",
             {queue: backlog.oldest_job_seconds for queue, backlog in backlogs.items()},
+        )
+        yield _gauges("outbox_grades", "Released grades that the LMS lacks.", "state", grades)
+        yield GaugeMetricFamily(
+            "gistmark_oldest_pending_grade_age_seconds",
+            "Age of the oldest grade that is on its way to an LMS.",
+            oldest_grade_seconds,
         )
         for name, state in ("loaded", presence.MODEL_READY), ("failed", presence.MODEL_FAILED):
             counts = {

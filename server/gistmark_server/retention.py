@@ -20,7 +20,7 @@ async def enforce_retention(backend: Backend, days: float) -> None:
             expired = 0
             while count := await backend.write(erasure.expire, seconds):
                 expired += count
-            if expired:
+            if await backend.write(erasure.expire_learners, seconds) or expired:
                 await backend.erase_log()
                 logger.info("Deleted %d expired job(s)", expired)
         await asyncio.sleep(min(seconds / 2, _LONGEST_PAUSE_SECONDS))

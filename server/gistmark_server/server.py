@@ -28,8 +28,10 @@ from gistmark_server import listening
 from gistmark_server.admission import Admission
 from gistmark_server.authentication import Keyring
 from gistmark_server.backend import Backend
+from gistmark_server.classroom.releasing import release_automatically
 from gistmark_server.dispatcher import Dispatcher
 from gistmark_server.interceptor import CallInterceptor
+from gistmark_server.lti.courier import Courier
 from gistmark_server.metrics import Metrics
 from gistmark_server.publisher import Publisher
 from gistmark_server.readiness import Readiness
@@ -64,7 +66,7 @@ _MOST_CALLS_AT_ONCE = 10_000
 @dataclass(frozen=True)
 class RunningServer:
     address: str
-    metrics_url: str
+    web_url: str
 
 
 @asynccontextmanager
@@ -99,7 +101,7 @@ async def _start(stack: AsyncExitStack, settings: Settings, with_worker: bool) -
     server = _grpc_server(backend, keyring, readiness)
     grpc_address = listening.listen_for_grpc(server, settings)
     listener = stack.enter_context(listening.listen_for_http(settings))
-    web = WebServer(create_web_app(settings, metrics, readiness), settings, listener)
+    web = WebServer(create_web_app(backend, keyring, readiness), settings, listener)
     tasks = await stack.enter_async_context(asyncio.TaskGroup())
 
     def keep_running(coroutine: Coroutine[None, None, None]) -> None:
@@ -116,6 +118,9 @@ async def _start(stack: AsyncExitStack, settings: Settings, with_worker: bool) -
         keep_running(Supervisor(settings, database).run())
     if settings.retention_days:
         keep_running(enforce_retention(backend, settings.retention_days))
+    if settings.public_url:
+        keep_running(release_automatically(backend))
+        keep_running(Courier(backend).run())
     keep_running(backend.admission.run())
     keep_running(publisher.run())
     keep_running(dispatcher.run(readiness.show))
@@ -123,7 +128,7 @@ async def _start(stack: AsyncExitStack, settings: Settings, with_worker: bool) -
     stack.push_async_callback(drain)
     http_address = listening.address(settings, listener.getsockname()[1])
     scheme = "https" if settings.tls_cert else "http"
-    return RunningServer(grpc_address, f"{scheme}://{http_address}/metrics")
+    return RunningServer(grpc_address, f"{scheme}://{http_address}")
 
 
 def _grpc_server(backend: Backend, keyring: Keyring, readiness: Readiness) -> grpc.aio.Server:

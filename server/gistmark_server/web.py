@@ -1,4 +1,4 @@
-"""The HTTP port: metrics and probes."""
+"""The HTTP port: pages, metrics and probes."""
 
 import hmac
 import socket
@@ -15,11 +15,15 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from gistmark_jobs.settings import Settings
-from gistmark_server.metrics import Metrics
+from gistmark_server.authentication import Keyring
+from gistmark_server.backend import Backend
+from gistmark_server.pages.routes import page_routes
 from gistmark_server.readiness import Readiness
 
 
-def create_web_app(settings: Settings, metrics: Metrics, readiness: Readiness) -> Starlette:
+def create_web_app(backend: Backend, keyring: Keyring, readiness: Readiness) -> Starlette:
+    settings, metrics = backend.settings, backend.metrics
+
     def show_metrics(request: Request) -> Response:
         if "origin" in request.headers or not _may_scrape(settings, request):
             return PlainTextResponse("Send GISTMARK_METRICS_TOKEN as a bearer token.", 403)
@@ -38,6 +42,7 @@ def create_web_app(settings: Settings, metrics: Metrics, readiness: Readiness) -
             Route("/metrics", show_metrics),
             Route("/readyz", show_readiness),
             Route("/livez", show_life),
+            *page_routes(backend, keyring),
         ],
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)],
     )

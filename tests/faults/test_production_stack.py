@@ -10,7 +10,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from gistmark import GistmarkError, JobState, Summary
-from gistmark_jobs import schema
+from gistmark_jobs import lti_schema
 from gistmark_jobs.database import StoreUnavailable
 from tests.support.deployment import Deployment
 from tests.support.examples import READING
@@ -54,7 +54,7 @@ def test_readiness_follows_workers_broker_and_database(deployment):
 
 def test_the_store_matches_its_schema_and_takes_any_text(deployment):
     context = MigrationContext.configure
-    assert deployment.write(lambda c: compare_metadata(context(c), schema.metadata)) == []
+    assert deployment.write(lambda c: compare_metadata(context(c), lti_schema.metadata)) == []
     deployment.add_worker()
     client, odd = deployment.client(), "a\0é😀"
     summary = Summary(text=odd, item_id=odd, learner_id=odd)

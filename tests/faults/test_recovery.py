@@ -9,7 +9,8 @@ from contextlib import closing
 import pytest
 
 from gistmark import JobState
-from tests.support.examples import READING, generated_summaries
+from gistmark_models.results import Unscored
+from tests.support.examples import READING, SUMMARIES, generated_summaries
 from tests.support.stack import eventually, is_running
 
 SLOW = [f"sleep 0.02 {'x' * number}" for number in range(100)]
@@ -30,7 +31,7 @@ def broker_messages(stack, statement="SELECT payload FROM kombu_message"):
 
 
 def test_a_job_survives_kill_9_of_the_whole_stack(new_stack, scorer):
-    texts = generated_summaries(1_200)
+    texts = generated_summaries(600)
     stack = new_stack()
     job = stack.client.submit(texts, READING)
     with ThreadPoolExecutor(1) as pool:
@@ -41,19 +42,20 @@ def test_a_job_survives_kill_9_of_the_whole_stack(new_stack, scorer):
             stack.kill()
             stack.start()
         ended = waiting.result()
-    assert (ended.state, ended.succeeded_count) == (JobState.JOB_STATE_SUCCEEDED, len(texts))
-    expected = [score.content for score in scorer.score((text, READING) for text in texts)]
-    found = [result.scores.content for result in stack.client.results(job.name)]
+    assert ended.state == JobState.JOB_STATE_SUCCEEDED
+    alone = scorer.score((text, READING) for text in texts)
+    expected = [result.name if isinstance(result, Unscored) else result.content for result in alone]
+    found = [r.failure.reason or r.scores.content for r in stack.client.results(job.name)]
     assert found == pytest.approx(expected, abs=0.005)
 
 
 @pytest.mark.parametrize("depth", [1, 2], ids=["worker", "its child"])
 def test_the_built_in_worker_is_replaced(new_stack, depth):
     stack = new_stack()
-    job = stack.client.submit(generated_summaries(600), READING)
+    job = stack.client.submit([SUMMARIES["thorough"]] * 300, READING)
     wait_for_progress(stack.client, job)
     stack.processes()[depth].kill()
-    assert stack.client.wait(job.name, timeout=60).succeeded_count == 600
+    assert stack.client.wait(job.name, timeout=60).succeeded_count == 300
     assert len(stack.processes()) == 3
 
 

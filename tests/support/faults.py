@@ -1,6 +1,6 @@
 """Things that go wrong with a deployment. Each leaves it able to recover."""
 
-import resource
+import subprocess
 import time
 from contextlib import suppress
 
@@ -8,7 +8,7 @@ import psutil
 
 from gistmark_jobs.celery_app import RUN_BATCH, create_app, queue_name
 from tests.support.backends import Postgres
-from tests.support.stack import eventually
+from tests.support.stack import eventually, program
 
 
 def _family(worker):
@@ -59,14 +59,14 @@ def restart_database(deployment, rng):
 def fill_disk(deployment, rng):
     """Every write to a file fails, for whichever processes hold the store's files."""
     is_postgres = isinstance(deployment.database, Postgres)
-    holder = deployment.database if is_postgres else deployment
-    unlimited = resource.RLIM_INFINITY
-    for size in 0, unlimited:
-        limits = size, unlimited
-        _signal(
-            holder.processes(), lambda p, limits=limits: p.rlimit(resource.RLIMIT_FSIZE, limits)
-        )
-        time.sleep(0 if size else 1.5)
+    holder, owner = (deployment.database, Postgres.user) if is_postgres else (deployment, None)
+    for size, seconds in [(0, 1.5)] + [("unlimited", 0)] * (not is_postgres):
+        commands = [
+            [program("prlimit"), f"--pid={process.pid}", f"--fsize={size}:"]
+            for process in holder.processes()
+        ]
+        assert 0 in [subprocess.run(command, user=owner).returncode for command in commands]
+        time.sleep(seconds)
     if is_postgres:  # It stops when it cannot write its log, and its operator starts it again.
         deployment.database.kill()
         deployment.database.start()

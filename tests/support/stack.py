@@ -70,7 +70,7 @@ class Stack:
 
     def start(self):
         self.server = self._spawn(GISTMARK, "serve", *self.options, stdout=subprocess.PIPE)
-        lines = [self.server.stdout.readline().split() for _ in range(3)]
+        lines = [self.server.stdout.readline().split() for _ in range(4)]
         assert all(lines), self.log.read_text()
         self.address, self.metrics_url = lines[0][1], lines[1][1]
         self.settings["port"] = self.address.rpartition(":")[2]

@@ -18,10 +18,10 @@ from gistmark_jobs import (
     claims,
     erasure,
     lifecycle,
+    lti_schema,
     presence,
     queries,
     scheduling,
-    schema,
     submissions,
 )
 from gistmark_jobs.database import Database
@@ -88,7 +88,7 @@ def store(tmp_path):
 
 def test_migrations_build_the_schema(store):
     context = MigrationContext.configure
-    assert store.read(lambda c: compare_metadata(context(c), schema.metadata)) == []
+    assert store.read(lambda c: compare_metadata(context(c), lti_schema.metadata)) == []
 
 
 def test_a_store_from_a_later_version_is_refused(store):

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from gistmark_models.errors import GistmarkModelError
-from gistmark_server.cli import keys, model_commands
+from gistmark_server.cli import keys, lti, model_commands
 from gistmark_server.cli.parameters import (
     CommentColumns,
     DataDir,
@@ -30,6 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(keys.app, name="keys")
+app.add_typer(lti.app, name="lti")
 app.add_typer(model_commands.train, name="train")
 app.add_typer(model_commands.evaluate, name="evaluate")
 
@@ -37,7 +38,9 @@ app.add_typer(model_commands.evaluate, name="evaluate")
 @app.command()
 def score(
     file: Annotated[Path, Argument(metavar="FILE", help="A CSV or TSV file of summaries.")],
-    source: Annotated[Path, Option(metavar="READING", help="The reading, as a text file.")],
+    source: Annotated[
+        Path, Option(metavar="READING", help="The reading: text, HTML, docx or PDF.")
+    ],
     out: Annotated[
         Path | None, Option(metavar="OUT.csv", help="Write CSV instead of printing a table.")
     ] = None,
@@ -98,7 +101,7 @@ def serve(
     ] = None,
     port: Annotated[int | None, Option(metavar="N", help="The gRPC port [default: 50051]")] = None,
     http_port: Annotated[
-        int | None, Option(metavar="N", help="The port of /metrics [default: 9464]")
+        int | None, Option(metavar="N", help="The port of pages and /metrics [default: 9464]")
     ] = None,
     models: Models = None,
     device: Device = None,

@@ -13,6 +13,7 @@ from gistmark_jobs.errors import StartupError
 from gistmark_jobs.settings import Settings
 from gistmark_models.devices import Device, resolve_device
 from gistmark_server.cli.terminal import CommandError
+from gistmark_server.lti.errors import LtiError
 
 
 def settings_from(named_folders: list[str] | None = None, **options: Any) -> Settings:
@@ -31,7 +32,7 @@ def settings_from(named_folders: list[str] | None = None, **options: Any) -> Set
     except SettingsError as error:
         raise CommandError(
             'GISTMARK_MODELS must be JSON, as {"name": "folder"}, '
-            'and GISTMARK_WORKER_MODELS too, as ["name"].'
+            'and GISTMARK_WORKER_MODELS and GISTMARK_LMS_NETWORKS too, as ["one", "two"].'
         ) from error
 
 
@@ -53,5 +54,5 @@ def chosen_device(option: str | None) -> Device:
 def reported_errors() -> Iterator[None]:
     try:
         yield
-    except (GistmarkError, StartupError, StoreUnavailable) as error:
+    except (GistmarkError, LtiError, StartupError, StoreUnavailable) as error:
         raise CommandError(str(error)) from error

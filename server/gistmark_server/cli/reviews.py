@@ -11,12 +11,13 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from gistmark import ItemResult, Job, Review
+from gistmark import ItemResult, Job
 from gistmark.v1.reviews_pb2 import ReviewReport
 from gistmark_models.reviews.survey import Survey, read_survey
 from gistmark_server.cli.connect import Connect, Connection, run
 from gistmark_server.cli.following import check_ending, follow, has_results, status_of
 from gistmark_server.cli.terminal import CommandError, check_destination, printable
+from gistmark_server.messages import review_messages
 from gistmark_server.review_report.page import render_page
 
 
@@ -64,13 +65,8 @@ async def _analyze(
 ) -> tuple[Job, list[ItemResult], ReviewReport]:
     async with connect as connection:
         client = connection.client
-        reviews = [
-            Review(text=t, group=group) for t, group in zip(survey.texts, groups, strict=True)
-        ]
-        for aspect, ratings in survey.actual_ratings(await _aspects(connection)).items():
-            for review, rating in zip(reviews, ratings, strict=True):
-                if rating is not None:
-                    review.actual_ratings[aspect] = rating
+        actual = survey.actual_ratings(await _aspects(connection))
+        reviews = review_messages(survey.texts, groups, actual)
         job = await client.submit_reviews(reviews, model=connection.model)
         job = await follow(client, job, timeout, "Analysing")
         results = [result async for result in client.results(job.name)]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gistmark import Assignment, ItemResult, Job
+from gistmark_models.text.documents import read_document
 from gistmark_models.text.files import read_text
 from gistmark_models.text.tables import read_table, text_column_names
 from gistmark_server.cli import score_table
@@ -39,7 +40,7 @@ def score_file(
     names = text_column_names(text_column)
     table = read_table(file, names)
     texts = table.column(names)
-    reading = read_text(source)
+    reading = read_document(source)
     if not texts:
         raise CommandError(f"{file} has no rows under its header.")
     if teacher.scale and not teacher.graded:

@@ -21,8 +21,7 @@ async def _serve(settings: Settings, with_worker: bool) -> None:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with run_server(settings, with_worker=with_worker) as server:
         print(f"gRPC     {server.address}")
-        print(f"Metrics  {server.metrics_url}")
-        print(
-            f"Data     {'PostgreSQL' if settings.database_url else settings.data_dir}", flush=True
-        )
+        print(f"Metrics  {server.web_url}/metrics")
+        print(f"Data     {'PostgreSQL' if settings.database_url else settings.data_dir}")
+        print(f"Pages    {settings.public_url or server.web_url}/", flush=True)
         await stop.wait()

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from gistmark_models.errors import InputError
+from gistmark_models.text.files import File
 from gistmark_models.text.tables import Table, parse_number, read_table
 
 REVIEW_COLUMNS = (
@@ -52,7 +52,7 @@ def _tags(cell: str) -> set[str]:
     return {tag.strip().casefold() for tag in cell.split(";")} - {""}
 
 
-def read_survey(path: Path, text_columns: Sequence[str] | None = None) -> Survey:
+def read_survey(path: File, text_columns: Sequence[str] | None = None) -> Survey:
     """Several comment columns are read as one text, a line for each."""
     choices = [[name] for name in text_columns] if text_columns else [list(REVIEW_COLUMNS)]
     table = read_table(path, choices[0])

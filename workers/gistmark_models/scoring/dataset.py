@@ -86,7 +86,7 @@ def _readings_of(table: Table) -> list[tuple[str, str]]:
             (f"line {lines.setdefault(text, line)}", text)
             for line, text in zip(table.line_numbers, texts, strict=True)
         ]
-    readings = _read_readings(_only_table(table.path.parent, _READING_FILES))
+    readings = _read_readings(_only_table(Path(str(table.path)).parent, _READING_FILES))
     ids = [cell.strip() for cell in table.column(_READING_ID)]
     for line, reading_id in zip(table.line_numbers, ids, strict=True):
         if reading_id not in readings:

@@ -2,17 +2,42 @@
 
 import gzip
 import zlib
-from pathlib import Path
+from dataclasses import dataclass
+from pathlib import Path, PurePath
 
 from bs4 import UnicodeDammit
 
 from gistmark_models.errors import InputError
 
 
-def read_text(path: Path) -> str:
+@dataclass(frozen=True)
+class Upload:
+    """A file that is held in memory, with as much of `Path` as the readers use."""
+
+    name: str
+    content: bytes
+
+    @property
+    def suffix(self) -> str:
+        return PurePath(self.name).suffix
+
+    def read_bytes(self) -> bytes:
+        return self.content
+
+    def __str__(self) -> str:
+        return self.name
+
+
+File = Path | Upload
+
+
+def read_text(path: File) -> str:
     """Decode UTF-8, Windows-1252, or any Unicode form that has a byte-order mark."""
     try:
-        content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        content = path.read_bytes()
+        # An upload is never unpacked, as it could swell past any limit.
+        if isinstance(path, Path) and path.suffix == ".gz":
+            content = gzip.decompress(content)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(
             f"Cannot read {path}: {getattr(error, 'strerror', None) or error}."

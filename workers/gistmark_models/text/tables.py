@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gistmark_models.errors import InputError
-from gistmark_models.text.files import read_text
+from gistmark_models.text.files import File, read_text
 
 TEXT_COLUMNS = ("text", "summary", "summary_text", "response", "answer", "submission", "essay")
 
@@ -42,7 +42,7 @@ class _Header(NamedTuple):
 class Table:
     """Cells as they were written. Every row is as wide as the header."""
 
-    path: Path
+    path: File
     header: list[str]
     rows: list[list[str]]
     line_numbers: list[int]
@@ -93,7 +93,7 @@ def text_column_names(chosen: str | None) -> Sequence[str]:
     return [chosen] if chosen else TEXT_COLUMNS
 
 
-def read_table(path: Path, key_column: Sequence[str]) -> Table:
+def read_table(path: File, key_column: Sequence[str]) -> Table:
     """Read the table whose header has one of the names in `key_column`.
 
     That name shows which row is the header and which delimiter is in use.
@@ -116,9 +116,14 @@ def read_table(path: Path, key_column: Sequence[str]) -> Table:
 
 
 def write_table(path: Path, rows: Iterable[Sequence[str]]) -> None:
-    """Write CSV that Excel opens as UTF-8 and in which no cell runs as a formula."""
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows([_as_text(cell) for cell in row] for row in rows)
+    path.write_bytes(table_bytes(rows))
+
+
+def table_bytes(rows: Iterable[Sequence[str]]) -> bytes:
+    """Return CSV that Excel opens as UTF-8 and in which no cell runs as a formula."""
+    text = io.StringIO()
+    csv.writer(text).writerows([_as_text(cell) for cell in row] for row in rows)
+    return text.getvalue().encode("utf-8-sig")
 
 
 def _as_text(cell: str) -> str:
@@ -126,7 +131,7 @@ def _as_text(cell: str) -> str:
 
 
 def _records(
-    path: Path, lines: list[str], start: int, delimiter: str
+    path: File, lines: list[str], start: int, delimiter: str
 ) -> Iterator[tuple[int, list[str]]]:
     """Yield each record from `lines[start]` on, with the number of its first line."""
     reader = csv.reader(lines[start:], delimiter=delimiter, strict=True)
@@ -143,7 +148,7 @@ def _records(
         yield first + 1, cells
 
 
-def _find_header(path: Path, lines: list[str], names: Sequence[str]) -> _Header:
+def _find_header(path: File, lines: list[str], names: Sequence[str]) -> _Header:
     candidates, first_rows = [], []
     for delimiter in _NO_DELIMITER + _DELIMITERS:
         reader = csv.reader(lines, delimiter=delimiter)
@@ -173,7 +178,7 @@ def _fold(name: str) -> str:
     return re.sub(r"[\s_\"-]+", "", name).casefold()
 
 
-def _missing_column(path: Path, names: Sequence[str], header: Sequence[str]) -> InputError:
+def _missing_column(path: File, names: Sequence[str], header: Sequence[str]) -> InputError:
     found = ", ".join(f"'{cell[:40]}'" for cell in header[:30])
     return InputError(
         f"{path} has no column named {' or '.join(repr(name) for name in names)}. "

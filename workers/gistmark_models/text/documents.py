@@ -1,0 +1,84 @@
+"""Read a document's text, with a blank line between its paragraphs."""
+
+import io
+import re
+import statistics
+import zipfile
+from collections.abc import Iterator
+
+from bs4 import BeautifulSoup
+
+from gistmark_models.errors import InputError
+from gistmark_models.text.files import File, read_text
+
+_MOST_UNPACKED_BYTES = 100 << 20
+_MOST_PAGES = 500
+_SHORT_LINE = 0.85
+_ENDS_SENTENCE = re.compile(r"[.!?:]\W{0,2}$")
+_BLOCKS = "p,div,li,h1,h2,h3,h4,h5,h6,blockquote,pre,tr,section,article,dt,dd,figcaption"
+
+
+def read_document(file: File) -> str:
+    """Take text, HTML, docx or PDF, by the file's name."""
+    suffix = file.suffix.lower()
+    if suffix in (".html", ".htm", ".xhtml"):
+        paragraphs = _html_paragraphs(read_text(file))
+    elif suffix in (".docx", ".pdf"):
+        content = io.BytesIO(file.read_bytes())
+        try:
+            paragraphs = list((_pdf_paragraphs if suffix == ".pdf" else _docx_paragraphs)(content))
+        except InputError as error:
+            raise InputError(f"{file} {error}") from None
+        except Exception as error:  # A damaged file can make either parser raise anything.
+            raise InputError(
+                f"{file} is damaged, has a password, or is not a {suffix} file."
+            ) from error
+    else:
+        return read_text(file)
+    return "\n\n".join(filter(None, (" ".join(text.split()) for text in paragraphs)))
+
+
+def _html_paragraphs(markup: str) -> list[str]:
+    page = BeautifulSoup(markup, "html.parser")
+    for hidden in page.select("title,nav,noscript"):
+        hidden.decompose()
+    for block in page.select(_BLOCKS):
+        block.insert(0, "\0")
+        block.append("\0")
+    for gap in page.select("br,td,th"):
+        gap.insert_after(" ")
+    return page.get_text().split("\0")
+
+
+def _docx_paragraphs(content: io.BytesIO) -> Iterator[str]:
+    import docx
+
+    with zipfile.ZipFile(content) as archive:
+        if sum(part.file_size for part in archive.infolist()) > _MOST_UNPACKED_BYTES:
+            raise InputError(f"unpacks to more than {_MOST_UNPACKED_BYTES >> 20} MB.")
+    # This takes in tables too, which `paragraphs` leaves out.
+    for paragraph in docx.Document(content).element.xpath("//w:p[not(ancestor::w:p)]"):
+        yield paragraph.text
+
+
+def _pdf_paragraphs(content: io.BytesIO) -> Iterator[str]:
+    """A PDF has only lines. A short one ends a paragraph, unless a sentence runs on from it."""
+    import pypdf
+
+    pages = pypdf.PdfReader(content).pages
+    if len(pages) > _MOST_PAGES:
+        raise InputError(f"has more than {_MOST_PAGES} pages.")
+    lines = [
+        s for page in pages for line in page.extract_text().splitlines() if (s := line.strip())
+    ]
+    if not lines:
+        raise InputError("has no text, so it may be a scan. Run text recognition on it first.")
+    width, paragraph = statistics.median_high(map(len, lines)), ""
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        is_word_broken = line.endswith("-") and line[-2:-1].isalpha() and following[:1].islower()
+        paragraph += line[:-1] if is_word_broken else f"{line} "
+        is_heading = len(line) < width / 2 and not following[:1].islower()
+        is_last = len(line) < _SHORT_LINE * width and _ENDS_SENTENCE.search(line)
+        if is_heading or is_last or not following:
+            yield paragraph.encode(errors="replace").decode()
+            paragraph = ""
