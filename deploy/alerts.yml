@@ -77,6 +77,12 @@ groups:
         annotations:
           summary: "Calls are being refused with {{ $labels.reason }}."
 
+      - alert: GistmarkGradesLate
+        expr: max(gistmark_oldest_pending_grade_age_seconds) > 3600
+        labels: {severity: ticket}
+        annotations:
+          summary: "A released grade has not reached its LMS for an hour."
+
       - alert: GistmarkScoreDrift
         expr: >-
           abs(sum by (model, score) (increase(gistmark_score_deviations_bucket{le=~"0|0.0"}[1d]))

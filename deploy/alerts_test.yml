@@ -222,6 +222,22 @@ tests:
         eval_time: 55m
         exp_alerts: []
 
+  - name: GistmarkGradesLate fires only after an hour
+    interval: 1m
+    input_series:
+      - series: gistmark_oldest_pending_grade_age_seconds
+        values: 0+60x70
+    alert_rule_test:
+      - alertname: GistmarkGradesLate
+        eval_time: 55m
+        exp_alerts: []
+      - alertname: GistmarkGradesLate
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations:
+              summary: "A released grade has not reached its LMS for an hour."
+
   - name: GistmarkScoreDrift fires
     interval: 1m
     input_series:

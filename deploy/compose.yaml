@@ -24,8 +24,9 @@ services:
       GISTMARK_TLS_CERT: /run/secrets/server.pem
       GISTMARK_TLS_KEY: /run/secrets/server.key
       GISTMARK_METRICS_TOKEN: ${METRICS_TOKEN:?}
+      GISTMARK_PUBLIC_URL: ${PUBLIC_URL:-}
     secrets: [server.pem, server.key]
-    ports: ["50051:50051"]
+    ports: ["50051:50051", "9464:9464"]
 
   worker:
     <<: *gistmark

@@ -17,6 +17,8 @@ _WHOLE_SENTENCE_WEIGHT = 0.5
 _RIVAL_WEIGHT = 0.5
 # A longer reading has more ideas that are nearly the same, so a match must be closer.
 _READING_SENTENCES, _LEAST_CLOSENESS = (20, 100), (0.36, 0.55)
+# One chance word is much of a short idea.
+_IDEA_WORDS, _LEAST_FOR_LENGTH = (10, 20), (0.5, 0.36)
 _LIKELY_PLACES = 20
 
 
@@ -38,12 +40,15 @@ class Ideas:
             rows = key_sentences(reading.vectors, reading.salience, asked)
             self.texts, vectors = [reading.sentence_text(r) for r in rows], reading.vectors[rows]
         self._lexicon = lexicon
-        size = len(reading.vectors)
-        self._least_closeness = np.interp(size, _READING_SENTENCES, _LEAST_CLOSENESS)
+        phrases = [CleanText(text).words for text in self.texts]
+        self._least_closeness = np.maximum(
+            np.interp(len(reading.vectors), _READING_SENTENCES, _LEAST_CLOSENESS),
+            np.interp([len(words) for words in phrases], _IDEA_WORDS, _LEAST_FOR_LENGTH),
+        )
         self._topic = _TOPIC_SHARE * reading.vectors.mean(axis=0)
         self._directions = self._apart_from_topic(vectors)
         self._reading_directions = self._apart_from_topic(reading.vectors)
-        self._terms = lexicon.terms([CleanText(text).words for text in self.texts], reading)
+        self._terms = lexicon.terms(phrases, reading)
         if given:
             rows = self._places_in(reading)
         self.paragraphs = [reading.paragraph_at(reading.sentence_span(row)[0]) for row in rows]
@@ -54,10 +59,8 @@ class Ideas:
             return [None] * len(self.texts)
         clean = analysis.clean
         sentences = [clean.words[clean.words_in(span)] for span in analysis.sentences]
-        return [
-            int(column.argmax()) if column.max() >= self._least_closeness else None
-            for column in self._closeness(sentences, analysis.vectors).T
-        ]
+        margins = self._closeness(sentences, analysis.vectors) - self._least_closeness
+        return [int(column.argmax()) if column.max() >= 0 else None for column in margins.T]
 
     def _places_in(self, reading: Reading) -> list[int]:
         nearness = self._reading_directions @ self._directions.T
