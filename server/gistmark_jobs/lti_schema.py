@@ -73,8 +73,9 @@ activities = Table(
     Column("id", Text, primary_key=True),
     Column("tenant", Text, nullable=False),
     Column("platform_id", Text, nullable=False),
-    Column("course", Text, nullable=False),  # A digest of the deployment and the context.
-    Column("placement", Text, unique=True),  # A digest of its link, once that has been launched.
+    Column("course", Text, nullable=False, index=True),  # Deployment and context, digested.
+    Column("link", Text),  # A digest of the course and the link, once that has been launched.
+    Column("placement", Text, unique=True),  # The same, with the activity that the link named.
     Column("assignment_id", Text),
     Column("rules", Json, nullable=False),
     Column("line_item", Json),
@@ -90,6 +91,7 @@ learners = Table(
     Column("name", UserText, nullable=False),
     Column("draft", UserText, nullable=False),
     Column("job_ids", Json, nullable=False),  # One for each attempt.
+    Column("submitted_at", Json, nullable=False),  # Likewise.
     Column("teacher_grade", Json),
     Column("release", Json),
     Column("awaits_release", Boolean, nullable=False),
@@ -105,9 +107,11 @@ passbacks = Table(
     Column("learner_id", Text, primary_key=True),
     Column("points", Double, nullable=False),
     Column("maximum", Double, nullable=False),
+    Column("submitted_at", Double, nullable=False),
     Column("queued_at", Double, nullable=False),
     Column("state", Text, nullable=False),
     Column("tries", Integer, nullable=False),
+    Column("refusals", Integer, nullable=False),
     Column("due_at", Double, nullable=False),
     Column("leased_until", Double, nullable=False),
     # The shares of the maximum, or null for none, that the gradebook may hold by our doing.

@@ -55,7 +55,20 @@ def test_a_teachers_levels_move_suggestions_but_not_released_grades(lms):
     assert rows["released"]["released_points"] == before
     assert rows["open"]["released_points"] == rows["open"]["points"]
     assert "adjusted to the levels" in teacher.text
+    submit_all(lms, {"released": NOT_SENTENCES})
+    assert "Release " not in teacher.open().text
     assert "adjusted to" not in teacher.grade("Short", "Withdraw").text
+
+
+def test_exact_points_follow_the_maximum_and_can_be_withdrawn(lms):
+    teacher = Visitor(lms, "teacher").launch().set_up()
+    submit_all(lms, {"student": SUMMARIES["short"]})
+    teacher.grade("Student", points=95).open("/setup")
+    teacher.press("Save", **{f"points{n}": 2.5 * n for n in range(1, 5)})
+    assert teacher.rows()["student"]["points"] == "9.5"
+    row = teacher.grade("Student", "Withdraw").press("Release 1").rows()["student"]
+    assert (row["graded_by"], row["released_points"]) == ("model", row["points"])
+    assert float(row["points"]) < 9
 
 
 def test_attempts_are_counted_once_and_no_text_is_lost(lms):
@@ -71,6 +84,8 @@ def test_attempts_are_counted_once_and_no_text_is_lost(lms):
         assert "Attempt 2 of 2" in student.text
     student.send("POST", f"{student.home}/submit", {"attempt": 1, "text": "From another window."})
     assert (student.problem[0], "From another window." in student.text) == (409, True)
+    stale = student.send("POST", f"{student.home}/draft", {"attempt": 1, "text": "Late."})
+    assert stale.reply.status_code == 409
     student.submit(SUMMARIES["vague"])
     student.send("POST", f"{student.home}/submit", {"attempt": 3, "text": "One more."})
     assert "all of your attempts" in student.problem[1]

@@ -72,6 +72,14 @@ def test_quick_changes_end_with_the_last_grade(tool, new_lms, kind):
     assert lms.requests.count("/item/scores") == len(given), "a timestamp was refused"
     assert lms.requests.count("/token") == 1
     assert not any("comment" in post for post in lms.posts)
+    assert lms.grades == {"student": pytest.approx(0.333)}
+    first, *later = (post["https://canvas.instructure.com/lti/submission"] for post in lms.posts)
+    assert (first["new_submission"], first["submitted_at"] < lms.posts[0]["timestamp"]) == (
+        True,
+    ) * 2
+    assert {(s["new_submission"], s["submitted_at"]) for s in later} == {
+        (False, first["submitted_at"])
+    }
 
 
 @on_both
@@ -90,8 +98,25 @@ def test_a_grade_edited_in_the_lms_is_held_until_the_teacher_says(tool, new_lms,
 
 def test_a_grade_entered_in_the_lms_first_is_held(lms):
     lms.edit_grade("student", 0.1)
-    teacher = class_of_one(lms).open().press("Release 1 grade")
-    assert (settled(teacher), lms.posts) == ("held", [])
+    teacher = class_of_one(lms).grade("Student", points=10)
+    assert settled(teacher) == "delivered"
+    assert (settled(teacher.grade("Student", points=60)), lms.posts) == ("held", [])
+
+
+def test_a_new_gradebook_column_gets_the_released_grades(lms):
+    teacher = class_of_one(lms).grade("Student", points=70)
+    assert settled(teacher) == "delivered"
+    lms.grades.clear()
+    teacher.launch({ENDPOINT: {"lineitem": f"{lms.url}/new?type_id=7", "scope": lms.scopes}})
+    eventually(lambda: lms.grades == {"student": 0.7})
+
+
+def test_choosing_content_again_can_keep_the_class(lms):
+    teacher = class_of_one(lms).launch(lms.deep_linking_claims()).press("Bees")
+    message = lms.from_tool(teacher.page.find("input")["value"], lms.issuer)
+    lms.custom = message[f"{DEEP_LINKING}content_items"][0]["custom"]
+    assert list(teacher.launch().rows()) == ["student"]
+    assert teacher.launch({f"{CLAIM}resource_link": {"id": "another"}}).rows() == {}
 
 
 def test_where_results_cannot_be_read_only_the_first_grade_is_posted(lms):

@@ -234,4 +234,6 @@ class Canvas(Lms):
     def takes(self, score):
         extension = score.get("https://canvas.instructure.com/lti/submission", {})
         is_protected = extension.get("prioritize_non_tool_grade")
-        return not (is_protected and score["userId"] in self.graded_by_hand)
+        # It does not ask who gave the score that is there.
+        has_score = score["userId"] in self.graded_by_hand or self.grades.get(score["userId"])
+        return not (is_protected and has_score)

@@ -47,6 +47,10 @@ def test_each_format_gives_the_same_paragraphs(name, make):
     assert read_document(Upload(name, make())).split("\n\n") == PARAGRAPHS
 
 
+def test_two_line_breaks_end_a_paragraph():
+    assert read_document(Upload("a.html", b"One<br>two.<br>\n<br/>Three.")) == "One two.\n\nThree."
+
+
 def test_what_cannot_be_read_is_refused_with_its_cause():
     swollen = io.BytesIO()
     with zipfile.ZipFile(swollen, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

@@ -30,7 +30,7 @@ LAUNCH = Launch(
     line_item={"lineitem": "", "scope": []},
     deep_link=None,
 )
-DELIVERED = outbox.Outcome(PassbackState.DELIVERED)
+DELIVERED = outbox.Outcome(PassbackState.DELIVERED, may_have_landed=True)
 
 
 @pytest.fixture
@@ -76,10 +76,10 @@ def test_an_invitation_expires(store, wait):
 
 
 def test_a_newer_grade_waits_for_the_one_in_flight_or_for_its_lease(store, learner, wait):
-    store.write(outbox.enqueue, *learner, 1, 10)
+    store.write(outbox.enqueue, *learner, 1, 10, 0)
     first = store.write(outbox.claim, []).passback
     wait(1)
-    store.write(outbox.enqueue, *learner, 2, 10)
+    store.write(outbox.enqueue, *learner, 2, 10, 0)
     assert store.write(outbox.claim, []) is None
     wait(outbox.LEASE_SECONDS)
     second = store.write(outbox.claim, []).passback
@@ -90,21 +90,20 @@ def test_a_newer_grade_waits_for_the_one_in_flight_or_for_its_lease(store, learn
     assert store.read(outbox.backlog) == ({"pending": 0, "held": 0, "failed": 0}, 0)
 
 
-@pytest.mark.parametrize(("state", "tries"), [("failed", 12), ("pending", 50)])
-def test_a_refusal_is_given_up_on_and_an_outage_is_not(store, learner, wait, state, tries):
-    store.write(outbox.enqueue, *learner, 1, 10)
-    for _ in range(50):
+def test_twelve_refusals_in_a_row_end_the_tries_and_an_outage_does_not(store, learner, wait):
+    store.write(outbox.enqueue, *learner, 1, 10, 0)
+    for state in [PassbackState.PENDING] * 30 + [PassbackState.FAILED] * 20:
         if parcel := store.write(outbox.claim, []):
-            store.write(outbox.settle, parcel.passback, outbox.Outcome(PassbackState(state)))
+            store.write(outbox.settle, parcel.passback, outbox.Outcome(state))
         wait(301)
     [passback] = store.read(outbox.of_activity, *learner).values()
-    assert (passback.state, passback.tries) == (state, tries)
+    assert (passback.state, passback.tries, passback.replaceable) == ("failed", 42, [None])
 
 
 def test_learners_expire_once_their_grades_are_out_and_go_only_with_their_tenant(
     store, learner, wait
 ):
-    store.write(outbox.enqueue, *learner, 1, 10)
+    store.write(outbox.enqueue, *learner, 1, 10, 0)
     store.write(erasure.delete_learner, "another school", LAUNCH.learner_id)
     wait(100)
     assert store.write(erasure.expire_learners, 50) == 0

@@ -23,8 +23,8 @@ from gistmark_server.validation import LIMITS, checked_items
 GRADES_TO_CALIBRATE = 5
 
 _SCALE_OF_LEVELS = Interval(low=0.5, high=4.5)  # Its quarters round to 1, 2, 3 and 4.
-_SUBMIT_SECONDS = 5
-_IDEAS_SECONDS = 30
+_STUDENT_SECONDS = 5
+_TEACHER_SECONDS = 30
 _OPENING_WORDS = 150
 
 
@@ -43,7 +43,7 @@ class Classroom:
             question=question,
         )
         job = await self._services.scoring.CreateScoringJob(request, None)
-        result = await self._services.take_result(job, _IDEAS_SECONDS)
+        result = await self._services.take_result(job, _TEACHER_SECONDS)
         if result.failure.reason == Reason.UNSUPPORTED_LANGUAGE:
             raise NotAllowed("The reading does not seem to be in English, which Gistmark needs.")
         ideas = result.scores.feedback.key_ideas
@@ -79,7 +79,7 @@ class Classroom:
                 learners.add_attempt, self._activity, learner_id, number, job_id
             )
             with suppress(Refusal):  # It is stored, even if this server is stopping.
-                await self._services.wait(JOBS + job_id, _SUBMIT_SECONDS)
+                await self._services.wait(JOBS + job_id, _STUDENT_SECONDS)
 
     async def recalibrate(self) -> None:
         """Fit the suggestions to the levels that the teacher has given."""
@@ -107,13 +107,19 @@ class Classroom:
             unpin = pb.UpdateAssignmentRequest(assignment=pb.Assignment(name=self._assignment))
             unpin.update_mask.paths.append("model_revision")
             await self._services.assignments.UpdateAssignment(unpin, None)
-        for one in works:
-            for attempt in one.attempts:
-                if is_new_model or attempt.can_be_scored_again:
-                    learner_id, old = one.learner.learner_id, attempt.job_id
-                    new = await self._score(learner_id, attempt.text, old)
-                    await self._backend.write(self._replace_job, learner_id, old, new)
-                    await self._services.delete(JOBS + old)
+        attempts = [(one.learner.learner_id, a) for one in works for a in one.attempts]
+        # The failed ones go last, so that the offer to score again outlasts an interruption.
+        attempts.sort(key=lambda pair: pair[1].can_be_scored_again)
+        # A new model's grades wait for the teacher, as they are not calibrated at first.
+        awaits, new = self._activity.rules.is_automatic and not is_new_model, None
+        for learner_id, attempt in attempts:
+            if is_new_model or attempt.can_be_scored_again:
+                new = await self._score(learner_id, attempt.text, old := attempt.job_id)
+                await self._backend.write(self._replace_job, learner_id, old, new, awaits)
+                await self._services.delete(JOBS + old)
+        if new:
+            await self._services.wait(JOBS + new, _TEACHER_SECONDS)
+            await self.recalibrate()
 
     async def _score(self, learner_id: str, text: str, occasion: object) -> str:
         request = CreateScoringJobRequest(
@@ -129,12 +135,14 @@ class Classroom:
             raise NotAllowed("The reading cannot change once a student has submitted.")
         activities.change(connection, self._activity, assignment_id=name.removeprefix(ASSIGNMENTS))
 
-    def _replace_job(self, connection: Connection, learner_id: str, old: str, new: str) -> None:
+    def _replace_job(
+        self, connection: Connection, learner_id: str, old: str, new: str, awaits_release: bool
+    ) -> None:
         learner = learners.get(connection, self._activity.id, learner_id)
         learners.change(
             connection,
             self._activity.id,
             learner_id,
             job_ids=[new if job_id == old else job_id for job_id in learner.job_ids],
-            awaits_release=self._activity.rules.is_automatic,
+            awaits_release=awaits_release,
         )

@@ -2,6 +2,7 @@
 
 import uuid
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from sqlalchemy import ColumnElement, Connection, insert, select, update
 
@@ -10,6 +11,7 @@ from gistmark_jobs.assignments import Assignment
 from gistmark_jobs.lti_schema import activities
 from gistmark_jobs.records import Ref, digest
 from gistmark_server.classroom.rules import Rules
+from gistmark_server.lti import outbox
 from gistmark_server.lti.launches import Launch
 
 
@@ -18,6 +20,7 @@ class Activity(NamedTuple):
     tenant: str
     platform_id: str
     course: str
+    link: str | None = None
     placement: str | None = None
     assignment_id: str | None = None
     rules: Rules = Rules()
@@ -45,6 +48,15 @@ def task_of(connection: Connection, activity: Activity) -> Task | None:
     return Task(found, readings.texts(connection, [found.reading_id])[found.reading_id])
 
 
+def others_in_course(connection: Connection, activity: Activity) -> list[tuple[Activity, str]]:
+    """Return those that are in use, with their titles."""
+    found = _where(
+        connection, activities.c.course == activity.course, activities.c.link.is_not(None)
+    )
+    tasks = assignments.by_id(connection, [other.assignment_id for other in found])
+    return [(a, tasks[a.assignment_id].display_name) for a in found if a.assignment_id in tasks]
+
+
 def change(connection: Connection, activity: Activity, **fields: Any) -> Activity:
     changed = activity._replace(**fields)
     row = {name: value for name, value in _row(changed).items() if name in fields}
@@ -59,17 +71,30 @@ def for_launch(connection: Connection, tenant: str, launch: Launch) -> Activity:
     if launch.deep_link is not None:
         request = {"deployment_id": launch.deployment_id, "settings": launch.deep_link}
         return _add(connection, new._replace(deep_link=request))
-    placement = digest(course, launch.link_id, launch.chosen_activity)
-    for placed in _where(connection, activities.c.placement == placement):
-        return change(connection, placed, line_item=launch.line_item or placed.line_item)
+    link = digest(course, launch.link_id)
+    place = {"link": link, "placement": digest(link, launch.chosen_activity)}
+    for placed in _where(connection, activities.c.placement == place["placement"]):
+        return _with_line_item(connection, placed, launch.line_item)
+    new = new._replace(link=link, placement=place["placement"], line_item=launch.line_item)
     chosen = Ref.parse(tenant, "/", f"/{launch.chosen_activity}").id
     for source in _where(connection, activities.c.id == chosen, activities.c.tenant == tenant):
-        if source.course == course and not source.placement:
-            return change(
-                connection, source, placement=placement, line_item=launch.line_item, deep_link=None
-            )
+        if source.course == course and source.link in (None, link):
+            placed = change(connection, source, deep_link=None, **place)
+            return _with_line_item(connection, placed, launch.line_item)
         new = new._replace(rules=source.rules, assignment_id=_copied_task(connection, source))
-    return _add(connection, new._replace(placement=placement, line_item=launch.line_item))
+    return _add(connection, new)
+
+
+def _with_line_item(
+    connection: Connection, activity: Activity, line_item: dict[str, Any] | None
+) -> Activity:
+    if not line_item or line_item == activity.line_item:
+        return activity
+    # Only the path tells columns apart, as a platform may have several host names.
+    paths = {urlsplit(item["lineitem"]).path for item in (line_item, activity.line_item) if item}
+    if len(paths) > 1:
+        outbox.start_over(connection, activity.id)
+    return change(connection, activity, line_item=line_item)
 
 
 def _copied_task(connection: Connection, source: Activity) -> str | None:

@@ -22,12 +22,14 @@ class TeacherGrade(TypedDict):
     wording: int
     points: float | None
     """In place of the levels' points."""
+    maximum: float
 
 
 class Release(TypedDict):
     points: float
     maximum: float
     attempt_count: int
+    """0 once the teacher's grade that it came from has been withdrawn."""
     by_teacher: bool
 
 
@@ -38,6 +40,7 @@ class Learner(NamedTuple):
     name: str
     draft: str
     job_ids: list[str]
+    submitted_at: list[float]
     teacher_grade: TeacherGrade | None = None
     release: Release | None = None
     awaits_release: bool = False
@@ -46,7 +49,7 @@ class Learner(NamedTuple):
 
 def enrol(connection: Connection, activity: Activity, launch: Launch) -> None:
     if not change(connection, activity.id, launch.learner_id, name=launch.name):
-        new = Learner(activity.id, launch.learner_id, launch.user_id, launch.name, "", [])
+        new = Learner(activity.id, launch.learner_id, launch.user_id, launch.name, "", [], [])
         connection.execute(insert(learners), new._replace(changed_at=now(connection))._asdict())
 
 
@@ -72,6 +75,15 @@ def change(connection: Connection, /, activity_id: str, learner_id: str, **field
     return bool(connection.execute(one, fields).rowcount)
 
 
+def set_grade(
+    connection: Connection, activity_id: str, learner_id: str, grade: TeacherGrade | None
+) -> None:
+    learner = get(connection, activity_id, learner_id)
+    if learner.release and learner.teacher_grade and not grade:
+        learner.release["attempt_count"] = 0
+    change(connection, activity_id, learner_id, teacher_grade=grade, release=learner.release)
+
+
 def check_attempt(activity: Activity, learner: Learner, number: int) -> None:
     if number != len(learner.job_ids) + 1:
         raise NotAllowed("That attempt has been submitted already, perhaps from another window.")
@@ -85,9 +97,14 @@ def add_attempt(
     learner = get(connection, activity.id, learner_id)
     if job_id not in learner.job_ids:
         check_attempt(activity, learner, number)
-        job_ids, awaits = [*learner.job_ids, job_id], activity.rules.is_automatic
         change(
-            connection, activity.id, learner_id, job_ids=job_ids, draft="", awaits_release=awaits
+            connection,
+            activity.id,
+            learner_id,
+            job_ids=[*learner.job_ids, job_id],
+            submitted_at=[*learner.submitted_at, now(connection)],
+            draft="",
+            awaits_release=activity.rules.is_automatic,
         )
 
 

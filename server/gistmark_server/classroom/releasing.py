@@ -79,4 +79,7 @@ def _release(connection: Connection, one: Work, points: float, *, by_teacher: bo
         points=points, maximum=maximum, attempt_count=len(learner.job_ids), by_teacher=by_teacher
     )
     learners.change(connection, learner.activity_id, learner.learner_id, release=release)
-    outbox.enqueue(connection, learner.activity_id, learner.learner_id, points, maximum)
+    submitted_at = one.counted.submitted_at if one.counted else max(learner.submitted_at)
+    outbox.enqueue(
+        connection, learner.activity_id, learner.learner_id, points, maximum, submitted_at
+    )

@@ -81,9 +81,16 @@ class Work:
     @property
     def suggestion(self) -> float | None:
         """The teacher's points, or else the model's."""
-        if (grade := self.learner.teacher_grade) and grade["points"] is not None:
-            return min(grade["points"], self.rules.maximum)
+        if self.exact_points is not None:
+            return self.exact_points
         return self.rules.points(*self.levels) if self.levels else None
+
+    @property
+    def exact_points(self) -> float | None:
+        """They follow a change of the maximum."""
+        if not (grade := self.learner.teacher_grade) or grade["points"] is None:
+            return None
+        return round(grade["points"] * self.rules.maximum / grade["maximum"], 5)
 
     @property
     def to_release(self) -> float | None:
@@ -94,11 +101,11 @@ class Work:
             return None if is_same else points
         if self.learner.teacher_grade:
             return points
-        if points is None or self.is_waiting:
+        if points is None or not self.counted or self.is_waiting:
             return None
-        if not release:
+        if not release or not release["attempt_count"]:
             return points
-        if release["attempt_count"] == len(self.learner.job_ids):
+        if self.counted.number <= release["attempt_count"]:
             return None
         is_better = points / self.rules.maximum > release["points"] / release["maximum"]
         return points if is_better or self.rules.counts == "last" else None
@@ -159,9 +166,13 @@ def _attempts(connection: Connection, everyone: Sequence[Learner]) -> list[list[
     for start in range(0, len(ids), _JOBS_AT_ONCE):
         jobs = queries.jobs_by_id(connection, ids[start : start + _JOBS_AT_ONCE])
         for id_, result in queries.first_results(connection, list(jobs.values())).items():
-            found[id_] = result.text, result_message(result), jobs[id_].created_at
+            found[id_] = result.text, result_message(result)
     return [
-        [Attempt(n, id_, *found[id_]) for n, id_ in enumerate(one.job_ids, 1) if id_ in found]
+        [
+            Attempt(n + 1, id_, *found[id_], one.submitted_at[n])
+            for n, id_ in enumerate(one.job_ids)
+            if id_ in found
+        ]
         for one in everyone
     ]
 

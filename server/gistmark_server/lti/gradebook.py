@@ -44,61 +44,87 @@ def deliver(
     scopes: Any = [s for s in (SCORE_SCOPE, READ_SCOPE) if s in parcel.line_item["scope"]]
     if SCORE_SCOPE not in scopes:
         return Outcome(PassbackState.FAILED, "The LMS does not allow Gistmark to post grades.")
-    try:
-        with new_session(settings) as session:
-            connector = _Connector(registration, session, tokens)
-            return _deliver(AssignmentsGradesService(connector, {"scope": scopes}), parcel)
-    except LtiError as error:
-        return Outcome(PassbackState.PENDING, str(error))
-    except LtiServiceException as error:
-        status = error.response.status_code
-        if status == 401:
-            tokens.clear()
-        is_passing = status >= 500 or status in _PASSING_STATUSES or error.response.ok
-        state = PassbackState.PENDING if is_passing else PassbackState.FAILED
-        return Outcome(state, f"The LMS answered with HTTP {status}.")
-    except requests.RequestException:
-        return Outcome(PassbackState.PENDING, "The LMS's answer could not be read.")
+    with new_session(settings) as session:
+        connector = _Connector(registration, session, tokens)
+        delivery = _Delivery(AssignmentsGradesService(connector, {"scope": scopes}), parcel)
+        try:
+            outcome = delivery.run()
+        except LtiError as error:
+            outcome = Outcome(PassbackState.PENDING, str(error))
+        except LtiServiceException as error:
+            status = error.response.status_code
+            if status == 401:
+                tokens.clear()
+            is_passing = status >= 500 or status in _PASSING_STATUSES or error.response.ok
+            state = PassbackState.PENDING if is_passing else PassbackState.FAILED
+            outcome = Outcome(state, f"The LMS answered with HTTP {status}.")
+        except requests.RequestException:
+            outcome = Outcome(PassbackState.PENDING, "The LMS's answer could not be read.")
+    return outcome._replace(may_have_landed=delivery.has_posted)
 
 
-def _deliver(service: AssignmentsGradesService, parcel: Parcel) -> Outcome:
-    passback, url, started = parcel.passback, parcel.line_item["lineitem"], time.monotonic()
+class _Delivery:
+    def __init__(self, service: AssignmentsGradesService, parcel: Parcel) -> None:
+        self._service, self._passback, self._user_id = service, parcel.passback, parcel.user_id
+        self._url, self._started = parcel.line_item["lineitem"], time.monotonic()
+        self.has_posted = False
 
-    def check_lease() -> None:
-        if time.monotonic() - started > LEASE_SECONDS / 2:
+    def run(self) -> Outcome:
+        replaceable = self._passback.replaceable
+        if not self._service.can_read_grades():
+            if None not in replaceable:
+                return Outcome(
+                    PassbackState.HELD, "The LMS does not show whether its grade changed."
+                )
+            self._post(is_first=not self._passback.is_forced)
+            return Outcome(PassbackState.DELIVERED)
+        found, slack = self._present_share()
+        if not _is_same(found, self._passback.share, slack):
+            if not any(_is_same(found, share, slack) for share in replaceable):
+                return Outcome(PassbackState.HELD, "The grade was changed in the LMS.", found)
+            self._post(is_first=found is None and not self._passback.is_forced)
+        return Outcome(PassbackState.DELIVERED)
+
+    def _present_share(self) -> tuple[float | None, float]:
+        """Return it with how far rounding may have moved it."""
+        query = ("&" if "?" in self._url else "?") + urlencode({"user_id": self._user_id})
+        for result in self._service.get_grades(LineItem().set_id(self._url + query)):
+            self._check_lease()
+            # Open edX ignores the query, and lists the whole class.
+            if str(result["userId"]) == self._user_id and result.get("resultScore") is not None:
+                maximum = float(result.get("resultMaximum") or 1)
+                return float(result["resultScore"]) / maximum, _ROUNDING_POINTS / maximum
+        return None, 0
+
+    def _post(self, *, is_first: bool) -> None:
+        self._check_lease()
+        for_canvas = {
+            # It keeps a teacher's grade that results do not show, but would keep our own too.
+            "prioritize_non_tool_grade": is_first,
+            # Otherwise each post is one more attempt, made at the time of release and so late.
+            "new_submission": is_first,
+            "submitted_at": _stamp(self._passback.submitted_at),
+        }
+        grade = (
+            Grade()
+            .set_user_id(self._user_id)
+            .set_score_given(self._passback.points)
+            .set_score_maximum(self._passback.maximum)
+            .set_timestamp(_stamp(time.time()))
+            .set_activity_progress("Completed")
+            .set_grading_progress("FullyGraded")
+            .set_extra_claims({_CANVAS_SUBMISSION: for_canvas})
+        )
+        self.has_posted = True
+        self._service.put_grade(grade, LineItem().set_id(self._url))
+
+    def _check_lease(self) -> None:
+        if time.monotonic() - self._started > LEASE_SECONDS / 2:
             raise LtiError("The LMS was too slow to answer.")
 
-    if service.can_read_grades():
-        found, slack = None, 0.0
-        query = ("&" if "?" in url else "?") + urlencode({"user_id": parcel.user_id})
-        for result in service.get_grades(LineItem().set_id(url + query)):
-            check_lease()
-            # Open edX ignores the query, and lists the whole class.
-            if str(result["userId"]) == parcel.user_id and result.get("resultScore") is not None:
-                maximum = float(result.get("resultMaximum") or 1)
-                found, slack = float(result["resultScore"]) / maximum, _ROUNDING_POINTS / maximum
-        if _is_same(found, passback.share, slack):
-            return Outcome(PassbackState.DELIVERED)
-        if not any(_is_same(found, share, slack) for share in passback.replaceable):
-            return Outcome(PassbackState.HELD, "The grade was changed in the LMS.", found)
-    elif None not in passback.replaceable:
-        return Outcome(PassbackState.HELD, "The LMS does not show whether its grade was changed.")
-    check_lease()
-    grade = (
-        Grade()
-        .set_user_id(parcel.user_id)
-        .set_score_given(passback.points)
-        .set_score_maximum(passback.maximum)
-        .set_timestamp(datetime.now(UTC).isoformat(timespec="milliseconds"))
-        .set_activity_progress("Completed")
-        .set_grading_progress("FullyGraded")
-        # Canvas may have a teacher's grade that its results do not show.
-        .set_extra_claims(
-            {_CANVAS_SUBMISSION: {"prioritize_non_tool_grade": not passback.is_forced}}
-        )
-    )
-    service.put_grade(grade, LineItem().set_id(url))
-    return Outcome(PassbackState.DELIVERED)
+
+def _stamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
 
 
 def _is_same(one: float | None, other: float | None, slack: float) -> bool:

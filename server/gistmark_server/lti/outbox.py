@@ -21,9 +21,11 @@ class Passback(NamedTuple):
     learner_id: str
     points: float
     maximum: float
+    submitted_at: float
     queued_at: float
     state: str = PassbackState.PENDING
     tries: int = 0
+    refusals: int = 0
     due_at: float = 0
     leased_until: float = 0
     replaceable: Collection[float | None] = (None,)
@@ -50,20 +52,31 @@ class Outcome(NamedTuple):
     """FAILED is a refusal, which counts only once it has been repeated."""
     problem: str = ""
     found: float | None = None
+    may_have_landed: bool = False
 
 
 def enqueue(
-    connection: Connection, activity_id: str, learner_id: str, points: float, maximum: float
+    connection: Connection,
+    activity_id: str,
+    learner_id: str,
+    points: float,
+    maximum: float,
+    submitted_at: float,
 ) -> None:
-    grade = {"points": points, "maximum": maximum, "is_forced": False}
+    grade = {"points": points, "maximum": maximum, "submitted_at": submitted_at, "is_forced": False}
     if not _send_again(connection, _of(activity_id, learner_id), grade):
-        new = Passback(activity_id, learner_id, points, maximum, now(connection))
+        new = Passback(activity_id, learner_id, points, maximum, submitted_at, now(connection))
         connection.execute(insert(passbacks), new._asdict())
 
 
 def retry(connection: Connection, activity_id: str) -> None:
     is_stuck = passbacks.c.state.in_([PassbackState.FAILED, PassbackState.PENDING])
     _send_again(connection, (passbacks.c.activity_id == activity_id) & is_stuck, {})
+
+
+def start_over(connection: Connection, activity_id: str) -> None:
+    """The activity has a new gradebook column, in which nothing is ours."""
+    _send_again(connection, passbacks.c.activity_id == activity_id, {"replaceable": [None]})
 
 
 def force(connection: Connection, activity_id: str, learner_id: str) -> None:
@@ -113,7 +126,8 @@ def claim(connection: Connection, busy_platforms: Collection[str]) -> Parcel | N
 
 def settle(connection: Connection, claimed: Passback, outcome: Outcome) -> None:
     moment, tries, state = now(connection), claimed.tries + 1, outcome.state
-    if state == PassbackState.FAILED and tries < _MOST_REFUSALS:
+    refusals = claimed.refusals + 1 if state == PassbackState.FAILED else 0
+    if 0 < refusals < _MOST_REFUSALS:
         state = PassbackState.PENDING
     ours = _of(claimed.activity_id, claimed.learner_id)
     ours &= passbacks.c.leased_until == claimed.leased_until
@@ -121,12 +135,15 @@ def settle(connection: Connection, claimed: Passback, outcome: Outcome) -> None:
     # If another grade was released meanwhile, that one stays pending.
     connection.execute(
         update(passbacks).where(ours, passbacks.c.queued_at == claimed.queued_at),
-        outcome._asdict() | {"state": state, "tries": tries, "due_at": moment + wait},
+        {"state": state, "tries": tries, "refusals": refusals, "due_at": moment + wait}
+        | {"problem": outcome.problem, "found": outcome.found},
     )
     ending: dict[str, Any] = {"leased_until": moment + _PAUSE_SECONDS}
-    if state == PassbackState.DELIVERED:
+    # An equal grade that we never posted is a teacher's, and stays theirs.
+    is_ours = outcome.may_have_landed or claimed.share in claimed.replaceable
+    if state == PassbackState.DELIVERED and is_ours:
         ending["replaceable"] = [claimed.share]
-    elif state == PassbackState.HELD:
+    elif not outcome.may_have_landed:
         ending["replaceable"] = claimed.replaceable
     connection.execute(update(passbacks).where(ours), ending)
 
@@ -149,6 +166,6 @@ def _of(activity_id: str, learner_id: str) -> ColumnElement[bool]:
 
 
 def _send_again(connection: Connection, which: ColumnElement[bool], fields: dict[str, Any]) -> int:
-    fresh = {"state": PassbackState.PENDING, "tries": 0, "due_at": 0, "problem": ""}
-    fresh["queued_at"] = now(connection)
+    fresh = {"state": PassbackState.PENDING, "tries": 0, "refusals": 0, "due_at": 0}
+    fresh |= {"problem": "", "queued_at": now(connection)}
     return connection.execute(update(passbacks).where(which), fresh | fields).rowcount

@@ -6,7 +6,8 @@ from pydantic import ValidationError
 from starlette.responses import Response
 
 from gistmark_jobs.errors import Refusal
-from gistmark_server.classroom import learners, releasing
+from gistmark_server.classroom import activities, learners, releasing
+from gistmark_server.classroom.activities import Activity
 from gistmark_server.classroom.learners import NotAllowed
 from gistmark_server.classroom.rules import Rules
 from gistmark_server.lti import deep_links, keys, platforms
@@ -38,6 +39,9 @@ async def show(page: ActivityPage) -> Response:
 
 
 async def save(page: ActivityPage) -> Response:
+    for other, title in await _others(page):
+        if other.id == page.field("existing"):
+            return await _return_link(page, other.id, title, other.rules)
     has_rules = "attempts" in page.form
     values = {name: page.field(name).strip() for name in ("title", "question", "ideas")}
     values["reading"] = page.field("reading") if "reading" in page.form else _reading(page)
@@ -62,7 +66,7 @@ async def save(page: ActivityPage) -> Response:
         return await _form(page, values | rules, has_rules, problem.status, error=str(problem))
     await page.backend.write(releasing.set_rules, page.activity.id, checked)
     if page.activity.deep_link:
-        return await _return_link(page, page.activity.deep_link, values["title"], checked)
+        return await _return_link(page, page.activity.id, values["title"], checked)
     return see(page.base)
 
 
@@ -73,7 +77,14 @@ async def _form(
         learners.have_submitted, page.activity.id
     )
     shown = {"values": values, "has_rules": has_rules, "is_fixed": is_fixed, "has_no_ideas": False}
-    return await page.render("setup", status, **shown | more)
+    return await page.render("setup", status, others=await _others(page), **shown | more)
+
+
+async def _others(page: ActivityPage) -> list[tuple[Activity, str]]:
+    """A request for a deep link does not say if the link has an activity, so the teacher must."""
+    if not page.activity.deep_link:
+        return []
+    return await page.backend.read(activities.others_in_course, page.activity)
 
 
 def _reading(page: ActivityPage) -> str:
@@ -97,13 +108,12 @@ def _checked(typed: dict[str, Any]) -> Rules:
         raise PageError(400, message or problem["msg"].removeprefix("Value error, ")) from None
 
 
-async def _return_link(
-    page: ActivityPage, request: dict[str, Any], title: str, rules: Rules
-) -> Response:
+async def _return_link(page: ActivityPage, activity_id: str, title: str, rules: Rules) -> Response:
+    request = page.activity.deep_link or {}
     platform = await page.backend.read(platforms.get, page.activity.platform_id)
     registration = (await page.backend.read(keys.load)).registration(platform)
     launch_url = f"{page.backend.settings.public_url}{LAUNCH_PATH}"
     token = deep_links.response_token(
-        registration, request, launch_url, page.activity.id, title, rules.maximum
+        registration, request, launch_url, activity_id, title, rules.maximum
     )
     return await page.render("return", url=request["settings"]["deep_link_return_url"], token=token)

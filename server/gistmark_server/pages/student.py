@@ -38,8 +38,9 @@ async def submit(page: ActivityPage) -> Response:
 
 async def save_draft(page: ActivityPage) -> Response:
     """A draft that arrives after its attempt was submitted is out of date."""
-    if _number(page) == len((await _own_work(page)).learner.job_ids) + 1:
-        await _keep_draft(page)
+    if _number(page) != len((await _own_work(page)).learner.job_ids) + 1:
+        return Response(status_code=409)
+    await _keep_draft(page)
     return Response(status_code=204)
 
 

@@ -95,7 +95,7 @@ async def act_on_work(page: ActivityPage) -> Response:
         await page.backend.write(outbox.force, *key)
     else:
         grade = None if action == "withdraw" else _typed_grade(page, one)
-        await page.backend.write(learners.change, *key, teacher_grade=grade)
+        await page.backend.write(learners.set_grade, *key, grade)
         if action == "release" and (points := (await _named_work(page)).to_release) is not None:
             await page.backend.write(releasing.release_as_shown, key[0], {key[1]: points})
         await page.classroom.recalibrate()
@@ -120,9 +120,11 @@ def _typed_grade(page: ActivityPage, one: Work) -> TeacherGrade:
         grade = _TypedGrade.model_validate(typed)
     except ValidationError:
         raise PageError(400, "Choose both levels. Points, if given, must be a number.") from None
+    if not 1 <= grade.attempt <= len(one.learner.job_ids):
+        raise PageError(400, "The student has made no such attempt.")
     if (grade.points or 0) > one.rules.maximum:
         raise PageError(400, f"The points can be at most {one.rules.maximum:g}.")
-    return cast(TeacherGrade, grade.model_dump())
+    return cast(TeacherGrade, grade.model_dump() | {"maximum": one.rules.maximum})
 
 
 def _cells(one: Work) -> Iterator[str]:

@@ -46,8 +46,8 @@ def _html_paragraphs(markup: str) -> list[str]:
         block.insert(0, "\0")
         block.append("\0")
     for gap in page.select("br,td,th"):
-        gap.insert_after(" ")
-    return page.get_text().split("\0")
+        gap.insert_after("\1" if gap.name == "br" else " ")
+    return [part.replace("\1", " ") for part in re.split(r"\0|\x01\s*\x01", page.get_text())]
 
 
 def _docx_paragraphs(content: io.BytesIO) -> Iterator[str]:

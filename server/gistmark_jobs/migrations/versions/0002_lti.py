@@ -27,6 +27,7 @@ def upgrade() -> None:
         "activities",
         {"id": sa.Text},
         {"tenant": sa.Text, "platform_id": sa.Text, "course": sa.Text, "rules": sa.JSON},
+        sa.Column("link", sa.Text),
         sa.Column("placement", sa.Text, unique=True),
         sa.Column("assignment_id", sa.Text),
         sa.Column("line_item", sa.JSON),
@@ -37,7 +38,8 @@ def upgrade() -> None:
         "learners",
         learner,
         dict.fromkeys(("user_id", "name", "draft"), _USER_TEXT)
-        | {"job_ids": sa.JSON, "awaits_release": sa.Boolean, "changed_at": sa.Double},
+        | {"job_ids": sa.JSON, "submitted_at": sa.JSON}
+        | {"awaits_release": sa.Boolean, "changed_at": sa.Double},
         sa.Column("teacher_grade", sa.JSON),
         sa.Column("release", sa.JSON),
         sa.ForeignKeyConstraint(["activity_id"], ["activities.id"]),
@@ -47,12 +49,14 @@ def upgrade() -> None:
         learner,
         dict.fromkeys(("points", "maximum", "queued_at", "due_at", "leased_until"), sa.Double)
         | {"state": sa.Text, "tries": sa.Integer, "replaceable": sa.JSON}
-        | {"is_forced": sa.Boolean, "problem": sa.Text},
+        | {"is_forced": sa.Boolean, "problem": sa.Text}
+        | {"submitted_at": sa.Double, "refusals": sa.Integer},
         sa.Column("found", sa.Double),
         sa.ForeignKeyConstraint([*learner], [f"learners.{c}" for c in learner], ondelete="CASCADE"),
     )
     awaits = sa.text("awaits_release")
     op.create_index("ix_lti_nonces_expires_at", "lti_nonces", ["expires_at"])
+    op.create_index("ix_activities_course", "activities", ["course"])
     op.create_index("ix_learners_learner_id", "learners", ["learner_id"])
     op.create_index(
         "ix_learners_awaiting",

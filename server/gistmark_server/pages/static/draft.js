@@ -26,7 +26,7 @@ if (editor) {
     if (text !== editor.text.value) return;
     status.textContent = reply?.ok ? "Draft saved." : "The draft is not saved. Keep a copy.";
     if (reply?.ok) keep(null);
-    else saveAfter(RETRY_MS);
+    else if (!reply || reply.status >= 500) saveAfter(RETRY_MS);
   };
   const saveAfter = (ms) => {
     clearTimeout(timer);
@@ -38,10 +38,6 @@ if (editor) {
     status.textContent = "";
     keep(editor.text.value);
     saveAfter(PAUSE_MS);
-  });
-  editor.addEventListener("submit", () => {
-    clearTimeout(timer);
-    keep(null);
   });
   addEventListener("pagehide", () => {
     if (history.state?.unsaved) navigator.sendBeacon(editor.dataset.draft, body());
