@@ -38,7 +38,7 @@ def check_page(frame, name):
         assert frame.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
         found = frame.evaluate("axe.run({iframes: false})")["violations"]
         serious = [v for v in found if v["impact"] in ("serious", "critical")]
-        assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == [], name
+        assert not serious, (name, [v["nodes"][0] for v in serious])
         if folder := os.environ.get("SCREENSHOTS"):
             page.screenshot(path=Path(folder) / f"{name}-{width}.png", full_page=True)
     elsewhere = """performance.getEntriesByType("resource")
