@@ -5,7 +5,7 @@ PROTOS_OUT ?= clients/python
 
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: setup demo test soak lint bench protos
+.PHONY: setup demo test soak lint bench protos typescript-protos
 
 setup: $(INSTALLED)
 
@@ -18,7 +18,7 @@ demo: $(INSTALLED)
 	$(BIN)/gistmark score examples/class.csv --source examples/reading.txt
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 soak: $(INSTALLED)
 	SOAK_ITEMS=50000 $(BIN)/pytest tests/faults/test_soak.py
@@ -39,3 +39,7 @@ protos: $(INSTALLED)
 		--python_out=$(PROTOS_OUT) --grpc_python_out=$(PROTOS_OUT) \
 		--mypy_out=quiet:$(PROTOS_OUT) --mypy_grpc_out=quiet:$(PROTOS_OUT) \
 		protos/gistmark/v1/*.proto
+
+# It follows `make protos`, and needs npm and buf.
+typescript-protos:
+	cd clients/typescript && npm ci && npm run generate

@@ -1,4 +1,4 @@
-"""The one place where calls are authenticated and counted, and errors become gRPC statuses."""
+"""Pass gRPC calls through the gate, and turn their errors into statuses."""
 
 import asyncio
 import time
@@ -10,11 +10,8 @@ import grpc
 from grpc import StatusCode
 from grpc_status import rpc_status
 
-from gistmark.errors import Reason
-from gistmark_jobs.errors import Refusal
-from gistmark_server.authentication import CALLER, Keyring
-from gistmark_server.metrics import Metrics
-from gistmark_server.statuses import STATUS_CODES, as_refusal, status_of
+from gistmark_server.gate import Gate
+from gistmark_server.statuses import STATUS_CODES, status_of
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
@@ -23,9 +20,8 @@ _DEADLINE_SLACK_SECONDS = 0.05
 
 
 class CallInterceptor(grpc.aio.ServerInterceptor):
-    def __init__(self, keyring: Keyring, metrics: Metrics) -> None:
-        self._keyring = keyring
-        self._metrics = metrics
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
 
     async def intercept_service(
         self,
@@ -40,7 +36,7 @@ class CallInterceptor(grpc.aio.ServerInterceptor):
 
         async def unary(request: Any, context: Context) -> Any:
             async with self._call(method, context):
-                await self._authenticate(headers)
+                await self._gate.admit(headers)
                 return await handler.unary_unary(request, context)
 
         async def stream(request: Any, context: Context) -> None:
@@ -48,20 +44,15 @@ class CallInterceptor(grpc.aio.ServerInterceptor):
                 self._call(method, context),
                 aclosing(handler.unary_stream(request, context)) as responses,
             ):
-                await self._authenticate(headers)
+                await self._gate.admit(headers)
                 async for response in responses:
-                    await self._authenticate(headers)  # The key may have been revoked since.
+                    await self._gate.admit(headers)  # The key may have been revoked since.
                     await context.write(response)
 
         codecs = handler.request_deserializer, handler.response_serializer
         if handler.response_streaming:
             return grpc.unary_stream_rpc_method_handler(stream, *codecs)
         return grpc.unary_unary_rpc_method_handler(unary, *codecs)
-
-    async def _authenticate(self, headers: dict[str, Any]) -> None:
-        if "origin" in headers:
-            raise Refusal(Reason.FOREIGN_ORIGIN, "Web pages cannot call this server.")
-        CALLER.set(await self._keyring.tenant_of(headers.get("authorization")))
 
     @asynccontextmanager
     async def _call(self, method: str, context: Context) -> AsyncIterator[None]:
@@ -75,11 +66,9 @@ class CallInterceptor(grpc.aio.ServerInterceptor):
             code = StatusCode.DEADLINE_EXCEEDED if expired else StatusCode.CANCELLED
             raise
         except Exception as error:
-            refusal = as_refusal(method, error)
+            refusal = self._gate.refuse(method, error)
             code = STATUS_CODES[refusal.reason]
-            self._metrics.refusals.labels(refusal.reason.lower()).inc()
             status = rpc_status.to_status(status_of(refusal))
             await context.abort(status.code, status.details, status.trailing_metadata)
         finally:
-            self._metrics.requests.labels(method, code.name).inc()
-            self._metrics.request_seconds.labels(method).observe(time.perf_counter() - started)
+            self._gate.count(method, code, started)

@@ -29,7 +29,9 @@ from gistmark_server.admission import Admission
 from gistmark_server.authentication import Keyring
 from gistmark_server.backend import Backend
 from gistmark_server.classroom.releasing import release_automatically
+from gistmark_server.connect import connect_routes
 from gistmark_server.dispatcher import Dispatcher
+from gistmark_server.gate import Gate
 from gistmark_server.interceptor import CallInterceptor
 from gistmark_server.lti.courier import Courier
 from gistmark_server.metrics import Metrics
@@ -98,10 +100,12 @@ async def _start(stack: AsyncExitStack, settings: Settings, with_worker: bool) -
     readiness = Readiness(_SERVICE_NAMES, metrics)
     await readiness.show(dict.fromkeys(("database", "broker", "workers"), False))
 
-    server = _grpc_server(backend, keyring, readiness)
+    gate = Gate(keyring, metrics)
+    server = _grpc_server(backend, gate, readiness)
     grpc_address = listening.listen_for_grpc(server, settings)
     listener = stack.enter_context(listening.listen_for_http(settings))
-    web = WebServer(create_web_app(backend, keyring, readiness), settings, listener)
+    api = connect_routes(settings, gate, [service(backend) for service in _SERVICES])
+    web = WebServer(create_web_app(backend, keyring, readiness, api), settings, listener)
     tasks = await stack.enter_async_context(asyncio.TaskGroup())
 
     def keep_running(coroutine: Coroutine[None, None, None]) -> None:
@@ -110,9 +114,10 @@ async def _start(stack: AsyncExitStack, settings: Settings, with_worker: bool) -
     async def drain() -> None:
         await readiness.drain()
         dispatcher.watchers.drain()
-        await server.stop(settings.drain_seconds)
+        web.stop()
+        await asyncio.gather(server.stop(settings.drain_seconds), asyncio.wait([serving_web]))
 
-    tasks.create_task(web.run_until_stopped())
+    serving_web = tasks.create_task(web.run_until_stopped())
     stack.callback(web.stop)
     if with_worker:
         keep_running(Supervisor(settings, database).run())
@@ -131,9 +136,9 @@ async def _start(stack: AsyncExitStack, settings: Settings, with_worker: bool) -
     return RunningServer(grpc_address, f"{scheme}://{http_address}")
 
 
-def _grpc_server(backend: Backend, keyring: Keyring, readiness: Readiness) -> grpc.aio.Server:
+def _grpc_server(backend: Backend, gate: Gate, readiness: Readiness) -> grpc.aio.Server:
     server = grpc.aio.server(
-        interceptors=[CallInterceptor(keyring, backend.metrics)],
+        interceptors=[CallInterceptor(gate)],
         options=_OPTIONS,
         maximum_concurrent_rpcs=_MOST_CALLS_AT_ONCE,
     )

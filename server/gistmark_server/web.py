@@ -1,4 +1,4 @@
-"""The HTTP port: pages, metrics and probes."""
+"""The HTTP port: the services as JSON, pages, metrics and probes."""
 
 import hmac
 import socket
@@ -21,7 +21,9 @@ from gistmark_server.pages.routes import page_routes
 from gistmark_server.readiness import Readiness
 
 
-def create_web_app(backend: Backend, keyring: Keyring, readiness: Readiness) -> Starlette:
+def create_web_app(
+    backend: Backend, keyring: Keyring, readiness: Readiness, api: list[Route]
+) -> Starlette:
     settings, metrics = backend.settings, backend.metrics
 
     def show_metrics(request: Request) -> Response:
@@ -42,6 +44,7 @@ def create_web_app(backend: Backend, keyring: Keyring, readiness: Readiness) -> 
             Route("/metrics", show_metrics),
             Route("/readyz", show_readiness),
             Route("/livez", show_life),
+            *api,
             *page_routes(backend, keyring),
         ],
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)],

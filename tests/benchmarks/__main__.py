@@ -5,11 +5,12 @@ import os
 import platform
 from pathlib import Path
 
-from tests.benchmarks import longformer, peers, queueing, reviews, runtimes, service
+from tests.benchmarks import clients, longformer, peers, queueing, reviews, runtimes, service
 from tests.benchmarks.workload import Workload
 
 PARTS = {
     "service": service.run,
+    "clients": clients.run,
     "litserve": peers.run,
     "queue": queueing.run,
     "runtimes": runtimes.run,

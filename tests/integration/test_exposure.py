@@ -6,6 +6,7 @@ import urllib.error
 import urllib.request
 
 import pytest
+import requests
 import trustme
 
 from gistmark import Client, GistmarkError, Tls
@@ -58,6 +59,8 @@ def test_mutual_tls_wants_a_certificate_from_its_authority(new_stack, pem):
     }
     assert outcomes == {"client": True, "stranger": False}
     assert not gets_in(stack, tls=Tls(ca=pem("ca")))
+    over_http = f"{stack.web_url}/gistmark.v1.ModelService/ListModels"
+    assert requests.post(over_http, json={}, verify=str(pem("ca"))).status_code == 403
 
 
 def test_it_does_not_listen_beyond_loopback_without_tls_and_a_key(tmp_path, pem):

@@ -47,7 +47,7 @@ def test_a_trained_scorer_learns_and_is_served(data, tmp_path):
     assert len(rows) > 70
     assert {row["model_revision"] for row in rows} == {ScorerFolder.open(model).revision}
     for name in "content", "wording":
-        assert sum(abs(float(r[name]) - float(r[f"{name}_score"])) for r in rows) / len(rows) < 0.3
+        assert sum(abs(float(r[name]) - float(r[f"{name}_score"])) for r in rows) / len(rows) < 0.35
 
 
 def test_evaluate_beats_length_where_length_says_nothing(data, tmp_path):

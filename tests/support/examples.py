@@ -14,7 +14,8 @@ READING = READING_FILE.read_text(encoding="utf-8")
 with CLASS_FILE.open(encoding="utf-8", newline="") as file:
     SUMMARIES = {row["example"]: row["text"] for row in csv.DictReader(file)}
 
-_SENTENCES = re.findall(r"[A-Z][^.\n]+\.", " ".join([READING, *SUMMARIES.values()]))
+_WELL_SPELT = [text for name, text in SUMMARIES.items() if name != "misspelt"]
+_SENTENCES = re.findall(r"[A-Z][^.\n]+\.", " ".join([READING, *_WELL_SPELT]))
 
 
 def rows_of(path):

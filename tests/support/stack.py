@@ -73,6 +73,8 @@ class Stack:
         lines = [self.server.stdout.readline().split() for _ in range(4)]
         assert all(lines), self.log.read_text()
         self.address, self.metrics_url = lines[0][1], lines[1][1]
+        self.web_url = self.metrics_url.removesuffix("/metrics")
+        self.settings["http_port"] = self.web_url.rpartition(":")[2]
         self.settings["port"] = self.address.rpartition(":")[2]
         self.client = self.client or Client(self.address)
         return self

@@ -25,13 +25,14 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import empty_pb2 as google_dot_protobuf_dot_empty__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1agistmark/v1/readings.proto\x12\x0bgistmark.v1\x1a\x1bgoogle/protobuf/empty.proto\"%\n\x07Reading\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"=\n\x14\x43reateReadingRequest\x12%\n\x07reading\x18\x01 \x01(\x0b\x32\x14.gistmark.v1.Reading\"!\n\x11GetReadingRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"$\n\x14\x44\x65leteReadingRequest\x12\x0c\n\x04name\x18\x01 \x01(\t2\xea\x01\n\x0eReadingService\x12H\n\rCreateReading\x12!.gistmark.v1.CreateReadingRequest\x1a\x14.gistmark.v1.Reading\x12\x42\n\nGetReading\x12\x1e.gistmark.v1.GetReadingRequest\x1a\x14.gistmark.v1.Reading\x12J\n\rDeleteReading\x12!.gistmark.v1.DeleteReadingRequest\x1a\x16.google.protobuf.Emptyb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1agistmark/v1/readings.proto\x12\x0bgistmark.v1\x1a\x1bgoogle/protobuf/empty.proto\"%\n\x07Reading\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"=\n\x14\x43reateReadingRequest\x12%\n\x07reading\x18\x01 \x01(\x0b\x32\x14.gistmark.v1.Reading\"!\n\x11GetReadingRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"$\n\x14\x44\x65leteReadingRequest\x12\x0c\n\x04name\x18\x01 \x01(\t2\xea\x01\n\x0eReadingService\x12H\n\rCreateReading\x12!.gistmark.v1.CreateReadingRequest\x1a\x14.gistmark.v1.Reading\x12\x42\n\nGetReading\x12\x1e.gistmark.v1.GetReadingRequest\x1a\x14.gistmark.v1.Reading\x12J\n\rDeleteReading\x12!.gistmark.v1.DeleteReadingRequest\x1a\x16.google.protobuf.EmptyBa\n\x0bgistmark.v1B\rReadingsProtoP\x01Z\x16gistmark/v1;gistmarkv1\xaa\x02\x0bGistmark.V1\xca\x02\x0bGistmark\\V1\xea\x02\x0cGistmark::V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'gistmark.v1.readings_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\013gistmark.v1B\rReadingsProtoP\001Z\026gistmark/v1;gistmarkv1\252\002\013Gistmark.V1\312\002\013Gistmark\\V1\352\002\014Gistmark::V1'
   _globals['_READING']._serialized_start=72
   _globals['_READING']._serialized_end=109
   _globals['_CREATEREADINGREQUEST']._serialized_start=111

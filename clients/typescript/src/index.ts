@@ -1,0 +1,11 @@
+export { Code } from "@connectrpc/connect";
+export { Client, type ClientOptions } from "./client.js";
+export { GistmarkError } from "./errors.js";
+export { Text } from "./text.js";
+export * from "./gen/gistmark/v1/assignments_pb.js";
+export * from "./gen/gistmark/v1/jobs_pb.js";
+export * from "./gen/gistmark/v1/models_pb.js";
+export * from "./gen/gistmark/v1/readings_pb.js";
+export * from "./gen/gistmark/v1/results_pb.js";
+export * from "./gen/gistmark/v1/reviews_pb.js";
+export * from "./gen/gistmark/v1/scoring_pb.js";
