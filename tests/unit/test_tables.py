@@ -6,7 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from gistmark_models.errors import InputError
-from gistmark_models.text.tables import TEXT_COLUMNS, read_table, write_table
+from gistmark_models.text.table_output import write_table
+from gistmark_models.text.tables import TEXT_COLUMNS, read_table
 
 TEXTS = ["Bees dance, then fly; “café” talk.", 'She said "go"\nand left.', "Naïve scouts"]
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gistmark import Assignment, Grade
+from gistmark_models.text.columns import UsualNames
 from gistmark_models.text.tables import TEXT_COLUMNS, parse_number, read_table, text_column_names
 from gistmark_server.cli.connect import Connection
 from gistmark_server.cli.following import check_ending, follow
@@ -23,7 +24,7 @@ class GradedFile:
 
 
 def read_grades(path: Path, text_column: str | None, scale: str | None) -> GradedFile:
-    names = [*text_column_names(text_column), *TEXT_COLUMNS]
+    names = UsualNames((*text_column_names(text_column), *TEXT_COLUMNS))
     table = read_table(path, names)
     grades: dict[str, list[float | None]] = {}
     for name in filter(lambda name: table.has_column([name]), CRITERIA):

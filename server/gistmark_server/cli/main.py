@@ -37,12 +37,18 @@ app.add_typer(model_commands.evaluate, name="evaluate")
 
 @app.command()
 def score(
-    file: Annotated[Path, Argument(metavar="FILE", help="A CSV or TSV file of summaries.")],
+    file: Annotated[
+        Path,
+        Argument(
+            metavar="FILE",
+            help="Summaries: CSV, TSV, xlsx, JSON Lines, or a folder or zip of files.",
+        ),
+    ],
     source: Annotated[
         Path, Option(metavar="READING", help="The reading: text, HTML, docx or PDF.")
     ],
     out: Annotated[
-        Path | None, Option(metavar="OUT.csv", help="Write CSV instead of printing a table.")
+        Path | None, Option(metavar="OUT.csv", help="Write CSV or .xlsx instead of a table.")
     ] = None,
     calibrate: Annotated[
         Path | None, Option(metavar="GRADED", help="Put scores on the scale of this graded file.")
@@ -70,7 +76,7 @@ def score(
 
 @app.command()
 def reviews(
-    file: Annotated[Path, Argument(metavar="FILE", help="A CSV or TSV file of reviews.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="Reviews: CSV, TSV, xlsx or JSON Lines.")],
     out: Annotated[
         Path | None, Option(metavar="OUT.jsonl", help="Write each review instead of a digest.")
     ] = None,

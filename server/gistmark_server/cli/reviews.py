@@ -13,10 +13,11 @@ from rich.text import Text
 
 from gistmark import ItemResult, Job
 from gistmark.v1.reviews_pb2 import ReviewReport
-from gistmark_models.reviews.survey import Survey, read_survey
+from gistmark_models.reviews.survey import REVIEW_COLUMNS, Survey, read_survey
 from gistmark_server.cli.connect import Connect, Connection, run
 from gistmark_server.cli.following import check_ending, follow, has_results, status_of
-from gistmark_server.cli.terminal import CommandError, check_destination, printable
+from gistmark_server.cli.input_notes import mark_unreadable, print_notes
+from gistmark_server.cli.terminal import CommandError, check_destination, check_outside, printable
 from gistmark_server.messages import review_messages
 from gistmark_server.review_report.page import render_page
 
@@ -33,12 +34,17 @@ def analyze_file(
     survey = read_survey(file, text_columns)
     for destination in filter(None, (out, report_path)):
         check_destination(destination, file)
+        check_outside(destination, file)
+    if out and out.suffix.lower() == ".xlsx":
+        raise CommandError(f"--out writes JSON Lines. Use {out.with_suffix('.jsonl')}.")
     if out and report_path and out.resolve() == report_path.resolve():
         raise CommandError("--out and --report name the same file.")
     groups = survey.table.column([group_column]) if group_column else [""] * len(survey.texts)
+    print_notes(survey.table, text_columns[:1] if text_columns else REVIEW_COLUMNS)
     job, results, report = run(_analyze(connect, survey, groups, timeout))
 
     if has_results(job):
+        mark_unreadable(survey.table, results)
         if out:
             with out.open("w", encoding="utf-8") as lines:
                 for row, text, result in zip(

@@ -9,12 +9,14 @@ from pathlib import Path
 from gistmark import Assignment, ItemResult, Job
 from gistmark_models.text.documents import read_document
 from gistmark_models.text.files import read_text
+from gistmark_models.text.table_output import check_cells_fit, id_that_excel_alters
 from gistmark_models.text.tables import read_table, text_column_names
 from gistmark_server.cli import score_table
 from gistmark_server.cli.calibrating import GradedFile, calibrated_assignment, read_grades
 from gistmark_server.cli.connect import Connect, run
 from gistmark_server.cli.following import check_ending, follow, has_results
-from gistmark_server.cli.terminal import CommandError, check_csv_destination
+from gistmark_server.cli.input_notes import mark_unreadable, print_notes
+from gistmark_server.cli.terminal import CommandError, check_outside, check_table_destination
 from gistmark_server.messages import CRITERIA
 
 _BULLET = re.compile(r"^\s*(?:[-*\u2022]|\d+[.)])\s+")
@@ -48,10 +50,16 @@ def score_file(
     graded = read_grades(teacher.graded, text_column, teacher.scale) if teacher.graded else None
     brief = Assignment(question=teacher.question, key_ideas=_read_ideas(teacher.key_ideas))
     if out:
-        check_csv_destination(out, file, source, *filter(None, (teacher.graded, teacher.key_ideas)))
+        check_table_destination(
+            out, file, source, *filter(None, (teacher.graded, teacher.key_ideas))
+        )
+        check_outside(out, file)
+        check_cells_fit(out, [table.header, *table.rows])
+    print_notes(table, names)
 
     job, results, suggested = run(_score(connect, texts, reading, brief, graded, timeout))
     if has_results(job):
+        mark_unreadable(table, results)
         if out:
             score_table.write(out, table, results, suggested)
         else:
@@ -59,6 +67,11 @@ def score_file(
     outcome = f"Scored {job.succeeded_count:,} of {job.item_count:,} summaries."
     check_ending(job, outcome)
     print(outcome, *_cautions(results, graded is not None), file=sys.stderr)
+    if out and (altered := id_that_excel_alters(out, table.rows)):
+        print(
+            f"Excel changes ids such as {altered} in CSV. --out with .xlsx keeps them.",
+            file=sys.stderr,
+        )
 
 
 async def _score(

@@ -1,4 +1,4 @@
-"""Show a class's results: as CSV columns, or as a table in the terminal."""
+"""Show a class's results: as a file's columns, or as a table in the terminal."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -10,7 +10,8 @@ from rich.text import Text
 
 from gistmark import ItemResult
 from gistmark.v1.results_pb2 import Level, Standing, SummaryScores
-from gistmark_models.text.tables import Table, write_table
+from gistmark_models.text.table_output import write_table
+from gistmark_models.text.tables import Table
 from gistmark_server.cli.following import status_of
 from gistmark_server.cli.terminal import printable
 from gistmark_server.messages import CRITERIA

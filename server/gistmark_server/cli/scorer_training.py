@@ -15,13 +15,14 @@ from gistmark_models.scoring.loading import load_scorer
 from gistmark_models.scoring.recipe import LongformerRecipe, Recipe, TaggedRecipe
 from gistmark_models.scoring.results import CRITERIA
 from gistmark_models.scoring.training import hold_out_readings, train_scorer
-from gistmark_models.text.tables import text_column_names, write_table
+from gistmark_models.text.table_output import write_table
+from gistmark_models.text.tables import text_column_names
 from gistmark_models.workspace import digest_of, workspace
 from gistmark_server.calibration import calibrate, noise_of
 from gistmark_server.cli.connect import connect
 from gistmark_server.cli.labelling import label_with_model, read_labelled
 from gistmark_server.cli.options import chosen_device
-from gistmark_server.cli.terminal import CommandError, check_csv_destination, progress_bar
+from gistmark_server.cli.terminal import CommandError, check_table_destination, progress_bar
 
 
 def recipe_from(architecture: str, **options: Any) -> Recipe:
@@ -89,7 +90,7 @@ def evaluate(
 ) -> None:
     graded, _ = read_labelled(data, text_column, criteria)
     if out:
-        check_csv_destination(out, data, *tables_in(data if data.is_dir() else data.parent))
+        check_table_destination(out, data, *tables_in(data if data.is_dir() else data.parent))
     chosen = chosen_device(device)
 
     def train_fold(rows: Sequence[GradedSummary], folder: Path) -> None:

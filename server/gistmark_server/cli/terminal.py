@@ -23,10 +23,15 @@ def check_destination(out: Path, *inputs: Path) -> None:
         raise CommandError(f"{out} would overwrite an input.")
 
 
-def check_csv_destination(out: Path, *inputs: Path) -> None:
+def check_outside(out: Path, submissions: Path) -> None:
+    if submissions.resolve() in out.resolve().parents:
+        raise CommandError(f"{out} would be taken for a submission. Put it outside {submissions}.")
+
+
+def check_table_destination(out: Path, *inputs: Path) -> None:
     check_destination(out, *inputs)
-    if out.suffix.lower() in (".json", ".jsonl", ".ods", ".tsv", ".xls", ".xlsx"):
-        raise CommandError(f"--out writes CSV, which Excel opens. Use {out.with_suffix('.csv')}.")
+    if out.suffix.lower() in (".json", ".jsonl", ".ods", ".tsv", ".xls"):
+        raise CommandError(f"--out writes CSV or xlsx. Use {out.with_suffix('.csv')}.")
 
 
 @contextmanager

@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gistmark_models.errors import InputError
+from gistmark_models.text.columns import UsualNames
 from gistmark_models.text.files import File
+from gistmark_models.text.markup import without_markup
 from gistmark_models.text.tables import Table, parse_number, read_table
 
-REVIEW_COLUMNS = (
-    *("text", "review", "review_text", "comment", "comments", "feedback"),
-    *("response", "answer", "evaluation"),
+REVIEW_COLUMNS = UsualNames(
+    (
+        *("text", "review", "review_text", "comment", "comments", "feedback"),
+        *("response", "answer", "evaluation"),
+    )
 )
 _NO_ANSWER = {"", "-", "na", "n/a", "nan", "null", "none"}
 
@@ -54,12 +58,14 @@ def _tags(cell: str) -> set[str]:
 
 def read_survey(path: File, text_columns: Sequence[str] | None = None) -> Survey:
     """Several comment columns are read as one text, a line for each."""
-    choices = [[name] for name in text_columns] if text_columns else [list(REVIEW_COLUMNS)]
+    choices: list[Sequence[str]] = [[name] for name in text_columns or ()] or [REVIEW_COLUMNS]
     table = read_table(path, choices[0])
     if not table.rows:
         raise InputError(f"{path} has no rows under its header.")
     texts = [
-        "\n".join(cell for cell in cells if cell.strip().lower() not in _NO_ANSWER)
+        "\n".join(
+            text for text in map(without_markup, cells) if text.strip().lower() not in _NO_ANSWER
+        )
         for cells in zip(*map(table.column, choices), strict=True)
     ]
     return Survey(table, texts)

@@ -11,7 +11,7 @@ from gistmark_models.text.tables import TEXT_COLUMNS, Table, read_table
 
 _SUMMARY_FILES = ("summaries",)
 _READING_FILES = ("readings", "prompts", "sources")
-_TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".csv.gz", ".tsv.gz", ".jsonl.gz", ".xlsx")
 _READING_ID = ("reading_id", "prompt_id", "source_id")
 _READING_TEXT = ("reading", "reading_text", "prompt_text", "source", "source_text")
 _FEWEST_SUMMARIES = 8

@@ -3,16 +3,20 @@
 import io
 import re
 import statistics
-import zipfile
 from collections.abc import Iterator
 
 from bs4 import BeautifulSoup
 
 from gistmark_models.errors import InputError
-from gistmark_models.text.files import File, read_text
+from gistmark_models.text.archives import damaged, open_archive
+from gistmark_models.text.files import File, encodable, read_text
+
+_HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+DOCUMENT_SUFFIXES = (".txt", ".md", *_HTML_SUFFIXES, ".docx", ".pdf")
 
 _MOST_UNPACKED_BYTES = 100 << 20
 _MOST_PAGES = 500
+_ONLY_PICTURES = "has no text, so it may be a scan. Run text recognition on it first."
 _SHORT_LINE = 0.85
 _ENDS_SENTENCE = re.compile(r"[.!?:]\W{0,2}$")
 _BLOCKS = "p,div,li,h1,h2,h3,h4,h5,h6,blockquote,pre,tr,section,article,dt,dd,figcaption"
@@ -21,27 +25,29 @@ _BLOCKS = "p,div,li,h1,h2,h3,h4,h5,h6,blockquote,pre,tr,section,article,dt,dd,fi
 def read_document(file: File) -> str:
     """Take text, HTML, docx or PDF, by the file's name."""
     suffix = file.suffix.lower()
-    if suffix in (".html", ".htm", ".xhtml"):
-        paragraphs = _html_paragraphs(read_text(file))
+    if suffix in _HTML_SUFFIXES:
+        paragraphs = _html_paragraphs(file)
     elif suffix in (".docx", ".pdf"):
+        if suffix == ".docx":
+            open_archive(file, _MOST_UNPACKED_BYTES).close()
         content = io.BytesIO(file.read_bytes())
         try:
             paragraphs = list((_pdf_paragraphs if suffix == ".pdf" else _docx_paragraphs)(content))
         except InputError as error:
             raise InputError(f"{file} {error}") from None
         except Exception as error:  # A damaged file can make either parser raise anything.
-            raise InputError(
-                f"{file} is damaged, has a password, or is not a {suffix} file."
-            ) from error
+            raise damaged(file) from error
     else:
         return read_text(file)
     return "\n\n".join(filter(None, (" ".join(text.split()) for text in paragraphs)))
 
 
-def _html_paragraphs(markup: str) -> list[str]:
-    page = BeautifulSoup(markup, "html.parser")
+def _html_paragraphs(file: File) -> list[str]:
+    page = BeautifulSoup(read_text(file), "html.parser")
     for hidden in page.select("title,nav,noscript"):
         hidden.decompose()
+    if page.img and not page.get_text().strip():
+        raise InputError(f"{file} {_ONLY_PICTURES}")
     for block in page.select(_BLOCKS):
         block.insert(0, "\0")
         block.append("\0")
@@ -53,12 +59,14 @@ def _html_paragraphs(markup: str) -> list[str]:
 def _docx_paragraphs(content: io.BytesIO) -> Iterator[str]:
     import docx
 
-    with zipfile.ZipFile(content) as archive:
-        if sum(part.file_size for part in archive.infolist()) > _MOST_UNPACKED_BYTES:
-            raise InputError(f"unpacks to more than {_MOST_UNPACKED_BYTES >> 20} MB.")
+    document = docx.Document(content).element
     # This takes in tables too, which `paragraphs` leaves out.
-    for paragraph in docx.Document(content).element.xpath("//w:p[not(ancestor::w:p)]"):
-        yield paragraph.text
+    texts = [paragraph.text for paragraph in document.xpath("//w:p[not(ancestor::w:p)]")]
+    if not "".join(texts).strip() and document.xpath("//w:t[normalize-space()]"):
+        raise InputError("has text only in text boxes or tracked changes. Save it as a PDF.")
+    if not "".join(texts).strip() and document.xpath("//w:drawing | //w:pict"):
+        raise InputError(_ONLY_PICTURES)
+    yield from texts
 
 
 def _pdf_paragraphs(content: io.BytesIO) -> Iterator[str]:
@@ -72,7 +80,7 @@ def _pdf_paragraphs(content: io.BytesIO) -> Iterator[str]:
         s for page in pages for line in page.extract_text().splitlines() if (s := line.strip())
     ]
     if not lines:
-        raise InputError("has no text, so it may be a scan. Run text recognition on it first.")
+        raise InputError(_ONLY_PICTURES)
     width, paragraph = statistics.median_high(map(len, lines)), ""
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         is_word_broken = line.endswith("-") and line[-2:-1].isalpha() and following[:1].islower()
@@ -80,5 +88,5 @@ def _pdf_paragraphs(content: io.BytesIO) -> Iterator[str]:
         is_heading = len(line) < width / 2 and not following[:1].islower()
         is_last = len(line) < _SHORT_LINE * width and _ENDS_SENTENCE.search(line)
         if is_heading or is_last or not following:
-            yield paragraph.encode(errors="replace").decode()
+            yield encodable(paragraph)
             paragraph = ""

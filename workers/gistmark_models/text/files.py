@@ -46,3 +46,8 @@ def read_text(path: File) -> str:
     if "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
         raise InputError(f"{path} is not plain text. Save it as UTF-8 text or CSV.")
     return text
+
+
+def encodable(text: str) -> str:
+    """Replace halves of surrogate pairs, which can be neither sent nor saved."""
+    return text.encode(errors="replace").decode()

@@ -12,7 +12,8 @@ _MARKUP = re.compile(
       (?P<block> </?(?:{_BLOCKS}){_ATTRIBUTES}> )
     | (?P<line> <br{_ATTRIBUTES}> )
     | (?P<entity> &(?:\#\d{{1,7}}|\#x[\da-f]{{1,6}}|\w{{2,30}}); )
-    | <(?P<hidden>style|script|title){_ATTRIBUTES}> [^<]*+ </(?P=hidden)>
+    | <(?P<hidden>style|script|title){_ATTRIBUTES}> (?:[^<]++|<!--)*+ </(?P=hidden)>
+    | <!--\[if (?:[^<]++|<(?!!))*+ <!\[endif\]-->  # Word's settings
     | </?(?:{_INLINE}|head){_ATTRIBUTES}> | <!--[^<]*?--> | <!doctype[^<>]*+>
     """,
     re.VERBOSE | re.IGNORECASE,
