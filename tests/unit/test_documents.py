@@ -4,13 +4,12 @@ import zipfile
 
 import docx
 import pytest
-from matplotlib.backends.backend_pdf import PdfPages
-from matplotlib.figure import Figure
 
 from gistmark_models.errors import InputError
 from gistmark_models.text.documents import read_document
 from gistmark_models.text.files import Upload
 from tests.support.examples import READING
+from tests.support.files import pdf_of
 
 PARAGRAPHS = READING.strip().split("\n\n")
 
@@ -24,16 +23,6 @@ def as_docx():
     return content.getvalue()
 
 
-def as_pdf(paragraphs):
-    content, figure = io.BytesIO(), Figure((8, 11))
-    lines = [line for paragraph in paragraphs for line in textwrap.wrap(paragraph, 100)]
-    for number, line in enumerate(lines):
-        figure.text(0.05, 0.95 - number / 50, line, size=8)
-    with PdfPages(content) as pages:
-        pages.savefig(figure)
-    return content.getvalue()
-
-
 def as_html():
     body = "".join(f"<p>{textwrap.fill(p).replace('swarm', '<b>sw</b>arm')}" for p in PARAGRAPHS)
     return f"<title>Site</title><script>a = 1</script><nav>Home</nav>{body}".encode("utf-16")
@@ -41,7 +30,7 @@ def as_html():
 
 @pytest.mark.parametrize(
     ("name", "make"),
-    [("a.DOCX", as_docx), ("a.pdf", lambda: as_pdf(PARAGRAPHS)), ("a.htm", as_html)],
+    [("a.DOCX", as_docx), ("a.pdf", lambda: pdf_of(PARAGRAPHS)), ("a.htm", as_html)],
 )
 def test_each_format_gives_the_same_paragraphs(name, make):
     assert read_document(Upload(name, make())).split("\n\n") == PARAGRAPHS
@@ -56,8 +45,8 @@ def test_what_cannot_be_read_is_refused_with_its_cause():
     with zipfile.ZipFile(swollen, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("word/document.xml", bytes(101 << 20))
     for name, content, cause in [
-        ("a.pdf", as_pdf([]), "may be a scan"),
-        ("a.pdf", as_pdf(PARAGRAPHS)[:500], "damaged"),
+        ("a.pdf", pdf_of([]), "may be a scan"),
+        ("a.pdf", pdf_of(PARAGRAPHS)[:500], "damaged"),
         ("a.docx", b"text", "is not a .docx file"),
         ("a.docx", swollen.getvalue(), "more than 100 MB"),
         ("a.doc", as_docx(), "not plain text"),

@@ -17,7 +17,7 @@ _FORM_COLUMNS = (
 )
 _SET_BY_TEACHER = re.compile(r"(?:question|rightanswer|prompt|reading|source)(?:\d+|text)?")
 _LETTER = re.compile(r"[^\W\d_]")
-_SENTENCE_WORDS = 6
+_SENTENCE_WORDS = 5
 _LEAST_SENTENCE_SHARE = 0.1
 _SAMPLE_CELLS, _SAMPLE_CHARACTERS = 500, 2_000
 

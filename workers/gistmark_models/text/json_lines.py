@@ -1,5 +1,6 @@
 """Read JSON Lines as a table, with a column for every key."""
 
+import io
 import json
 from collections import Counter
 
@@ -13,7 +14,7 @@ _MOST_KEYS = 1_000
 def read_json_lines(file: File) -> tuple[list[str], list[NumberedRow]]:
     records = [
         (number, _record(line, f"{file}, line {number}"))
-        for number, line in enumerate(read_text(file).split("\n"), start=1)
+        for number, line in enumerate(io.StringIO(read_text(file), newline=None), start=1)
         if line.strip()
     ]
     header = list(dict.fromkeys(key for _, record in records for key in record))

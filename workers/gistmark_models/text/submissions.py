@@ -8,10 +8,12 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from bs4 import BeautifulSoup
+
 from gistmark_models.errors import InputError
 from gistmark_models.text.archives import MOST_FILES, open_archive, read_member
 from gistmark_models.text.documents import DOCUMENT_SUFFIXES, read_document
-from gistmark_models.text.files import File, Upload, encodable
+from gistmark_models.text.files import File, Upload, encodable, read_text
 
 _MOST_ARCHIVE_BYTES = 1 << 30
 _MOST_FILE_BYTES = 50 << 20
@@ -73,10 +75,20 @@ def _submission(entry: _Entry) -> Submission:
     try:
         if entry.path.suffix.lower() not in DOCUMENT_SUFFIXES:
             raise InputError(f"{entry.path} is not a txt, html, docx or pdf file.")
-        text = read_document(entry.load()).strip()
+        file = entry.load()
+        is_canvas_page = _CANVAS.match(entry.path.name) and entry.path.name.endswith("_text.html")
+        text = read_document(_without_heading(file) if is_canvas_page else file).strip()
     except InputError as error:
         problem = str(error)
     return Submission(*_author(entry.path), str(entry.path), encodable(text), problem)
+
+
+def _without_heading(page: Upload) -> Upload:
+    """A heading that repeats the page's title is the platform's, and not the student's."""
+    markup = BeautifulSoup(read_text(page), "html.parser")
+    if markup.h1 and markup.title and markup.h1.text.split() == markup.title.text.split():
+        markup.h1.decompose()
+    return Upload(page.name, markup.encode())
 
 
 def _author(path: PurePosixPath) -> tuple[str, str]:

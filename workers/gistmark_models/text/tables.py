@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gistmark_models.errors import InputError
@@ -84,7 +84,7 @@ def read_table(path: File, key_column: Sequence[str]) -> Table:
     if suffix == ".zip":
         # Google Forms zips its CSV.
         if inner := only_file(path, (".csv", ".tsv", ".xlsx", *_JSON_LINES)):
-            return read_table(inner, key_column)
+            return replace(read_table(inner, key_column), path=path)
         return _submissions_table(path)
     if suffix in _OTHER_SPREADSHEETS:
         raise InputError(f"{path} is in a format that cannot be read. Save it as xlsx or CSV.")
