@@ -22,6 +22,12 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def as_user(user, *command):
+    """Popen's own `user` forks this process, which gRPC's threads do not always survive."""
+    prefix = [program("setpriv"), f"--reuid={user}"] if user else []
+    return [*prefix, *map(str, command)]
+
+
 class Server:
     user = None
     stop_signal = signal.SIGTERM
@@ -35,11 +41,10 @@ class Server:
     def spawn(self, *command, **environment):
         with (self.folder / "log").open("a") as log:
             return psutil.Popen(
-                list(map(str, command)),
+                as_user(self.user, *command),
                 stdout=log,
                 stderr=log,
                 cwd=self.folder,
-                user=self.user,
                 env=os.environ | {key: str(value) for key, value in environment.items()},
             )
 

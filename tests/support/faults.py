@@ -7,7 +7,7 @@ from contextlib import suppress
 import psutil
 
 from gistmark_jobs.celery_app import RUN_BATCH, create_app, queue_name
-from tests.support.backends import Postgres
+from tests.support.backends import Postgres, as_user
 from tests.support.stack import eventually, program
 
 
@@ -62,10 +62,10 @@ def fill_disk(deployment, rng):
     holder, owner = (deployment.database, Postgres.user) if is_postgres else (deployment, None)
     for size, seconds in [(0, 1.5)] + [("unlimited", 0)] * (not is_postgres):
         commands = [
-            [program("prlimit"), f"--pid={process.pid}", f"--fsize={size}:"]
+            as_user(owner, program("prlimit"), f"--pid={process.pid}", f"--fsize={size}:")
             for process in holder.processes()
         ]
-        assert 0 in [subprocess.run(command, user=owner).returncode for command in commands]
+        assert 0 in [subprocess.run(command).returncode for command in commands]
         time.sleep(seconds)
     if is_postgres:  # It stops when it cannot write its log, and its operator starts it again.
         deployment.database.kill()
