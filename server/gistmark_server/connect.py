@@ -30,7 +30,7 @@ Context = RequestContext[Any, Any]
 
 
 def connect_routes(settings: Settings, gate: Gate, services: Sequence[Service]) -> list[Route]:
-    guard, pool = _Guard(settings, gate), descriptor_pool.Default()  # type: ignore[no-untyped-call]
+    guard, pool = _Guard(settings, gate), descriptor_pool.Default()
     endpoints = {
         f"/{method.containing_service.full_name}/{method.name}": guard.endpoint(service, method)
         for service in services
