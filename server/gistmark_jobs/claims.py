@@ -11,7 +11,7 @@ from gistmark.errors import Reason
 from gistmark_jobs import assignments, lifecycle, readings
 from gistmark_jobs.database import now
 from gistmark_jobs.records import BatchState, Brief, Ending, Failure, ItemKey, Outcome
-from gistmark_jobs.schema import ITS_OUTCOME, batches, items, jobs, outcomes
+from gistmark_jobs.schema import IS_WAITING, batches, items, jobs
 
 _OTHER_REVISION = Failure(
     Reason.MODEL_REVISION_CHANGED,
@@ -31,12 +31,11 @@ _STILL_OURS = select(batches.c.id).where(
 )
 _WAITING_KEYS = (
     select(items.c.job_key, items.c.position)
-    .select_from(items.outerjoin(outcomes, ITS_OUTCOME))
     .where(
         items.c.job_key.in_(bindparam("job_keys", expanding=True)),
         items.c.position >= bindparam("start"),
         items.c.position < bindparam("stop"),
-        outcomes.c.position.is_(None),
+        IS_WAITING,
     )
     .order_by(items.c.job_key, items.c.position)
 )

@@ -75,7 +75,8 @@ def _postgresql_engine(url: str, silence_seconds: float) -> Engine:
             f"SET idle_in_transaction_session_timeout = {max(5_000, round(500 * silence_seconds))};"
             f"SET lock_timeout = {1_000 * _BUSY_SECONDS}; SET jit = off;"
             # Our tables swing from empty to huge faster than their statistics follow.
-            "SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off"
+            "SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;"
+            "SET enable_bitmapscan = off; SET enable_material = off"
         )
         [there] = connection.execute("SELECT extract(epoch FROM clock_timestamp())").fetchone()
         record.info[_SKEW] = float(there) - time.time()

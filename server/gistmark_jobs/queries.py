@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, func, select
 
 from gistmark.errors import Reason
 from gistmark_jobs import assignments
@@ -19,15 +19,17 @@ _ROWS_AT_ONCE = 250
 UNFINISHED = jobs.c.received_count - jobs.c.succeeded_count - jobs.c.failed_count
 IS_OPEN = jobs.c.ended_at.is_(None)
 
+
+def _in_range(table: Table) -> ColumnElement[bool]:
+    return (table.c.position >= bindparam("start")) & (table.c.position < bindparam("stop"))
+
+
 _JOBS = select(jobs).where(jobs.c.id.in_(bindparam("ids", expanding=True)))
 _RESULTS = (
     select(items, *outcomes.c["model_revision", "failure_reason", "failure_message", "result"])
-    .outerjoin(outcomes, ITS_OUTCOME)
-    .where(
-        items.c.job_key.in_(bindparam("keys", expanding=True)),
-        items.c.position >= bindparam("start"),
-        items.c.position < bindparam("stop"),
-    )
+    # The range is repeated so that no plan reads the job's other outcomes.
+    .outerjoin(outcomes, ITS_OUTCOME & _in_range(outcomes))
+    .where(items.c.job_key.in_(bindparam("keys", expanding=True)), _in_range(items))
     .order_by(items.c.job_key, items.c.position)
 )
 

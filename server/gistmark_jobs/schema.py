@@ -20,6 +20,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    select,
     text,
 )
 
@@ -121,7 +122,7 @@ jobs = Table(
     Column("failure_message", Text),
     CheckConstraint("succeeded_count + failed_count <= received_count", name="counted_once"),
     Index("ix_jobs_of_tenant", "tenant", "number"),
-    Index("ix_jobs_open", "queue", "model", "tenant", **only_where("ended_at IS NULL")),
+    Index("ix_jobs_open", "queue", "tenant", "model", **only_where("ended_at IS NULL")),
     sqlite_autoincrement=True,
 )
 
@@ -178,3 +179,5 @@ workers = Table(
 )
 
 ITS_OUTCOME = (outcomes.c.job_key == items.c.job_key) & (outcomes.c.position == items.c.position)
+# As a join, PostgreSQL would read all of a new job's outcomes for each item, taking them for few.
+IS_WAITING = select(outcomes.c.position).where(ITS_OUTCOME).scalar_subquery().is_(None)

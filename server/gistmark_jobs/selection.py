@@ -10,7 +10,7 @@ from gistmark_jobs.claims import Extent
 from gistmark_jobs.database import now
 from gistmark_jobs.queries import IS_OPEN
 from gistmark_jobs.records import Queue
-from gistmark_jobs.schema import ITS_OUTCOME, items, jobs, outcomes, tenants
+from gistmark_jobs.schema import IS_WAITING, items, jobs, tenants
 
 _MOST_ITEMS = 1_024
 
@@ -34,11 +34,10 @@ _NEXT_JOB = (
 )
 _NEXT_LENGTHS = (
     select(items.c.position, func.length(items.c.text))
-    .select_from(items.outerjoin(outcomes, ITS_OUTCOME))
     .where(
         items.c.job_key == bindparam("job"),
         items.c.position >= bindparam("start"),
-        outcomes.c.position.is_(None),
+        IS_WAITING,
     )
     .order_by(items.c.position)
     .limit(bindparam("most"))

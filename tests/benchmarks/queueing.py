@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlalchemy import text
 
 from gistmark import AsyncClient
-from tests.benchmarks.workload import show, timed
+from tests.benchmarks.workload import score_one, show, timed
 from tests.support.deployment import Deployment
 
 BULK, CALLS, CALLERS, BACKLOG = 50_000, 4_000, 32, 50_000
@@ -73,11 +73,11 @@ def _fill(connection):
 def _fairness(deployment, texts, reading):
     busy, other = deployment.client("busy", timeout=240), deployment.client("other")
     time.sleep(1.1)  # For the new keys to count.
-    busy.score(texts[0], reading)
+    score_one(busy, texts[0], reading)
     backlog = [busy.submit(_repeated(texts, 500), reading) for _ in range(BACKLOG // 500)]
     waits = []
     for summary in _repeated(texts, 60):
-        waits.append(1_000 * timed(other.score, summary, reading)[0])
+        waits.append(1_000 * timed(score_one, other, summary, reading)[0])
     p50, p95 = (statistics.quantiles(waits, n=100)[p] for p in (49, 94))
     show(f"A waiting call behind {BACKLOG:,} items", f"p50 {p50:.0f} ms, p95 {p95:.0f} ms")
     seconds, _ = timed(lambda: other.wait(other.submit(_repeated(texts, 30), reading).name))

@@ -7,8 +7,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from gistmark import GistmarkError
-from tests.benchmarks.workload import show, timed
+from tests.benchmarks.workload import score_one, show, timed
 from tests.support.examples import READING
 from tests.support.longformers import PublishedRecipe, random_longformer
 from tests.support.stack import Stack, gistmark
@@ -21,7 +20,7 @@ def run(workload):
     with tempfile.TemporaryDirectory() as folder:
         with Stack(folder, device="cpu") as stack:
             client = stack.wait_until_serving().client
-            score = functools.partial(_score_one, client)
+            score = functools.partial(score_one, client)
             _score_as_jobs(client, workload.take(200))
             for count in 30, 300, 3_000:
                 rate = count / timed(_score_as_jobs, client, workload.take(count))[0]
@@ -62,13 +61,6 @@ def _cold_command(folder, pairs):
     with file.open("w", encoding="utf-8", newline="") as table:
         csv.writer(table).writerows([["text"], *([text] for text, _ in pairs)])
     return timed(gistmark, "score", file, "--source", reading, "--device", "cpu")[0]
-
-
-def _score_one(client, text, reading):
-    try:
-        client.score(text, reading)
-    except GistmarkError as error:
-        assert error.metadata["job"], "only the model may refuse a summary"
 
 
 def _compared(rate, recipe_rate):

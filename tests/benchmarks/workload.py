@@ -5,6 +5,7 @@ import itertools
 import random
 import time
 
+from gistmark import GistmarkError
 from gistmark_models.reviews.folder import COURSE_MODEL, ReviewFolder
 from gistmark_models.reviews.survey import read_survey
 from gistmark_models.scoring.dataset import read_graded
@@ -44,6 +45,13 @@ class Workload:
         taken, self._pairs = self._pairs[:count], self._pairs[count:]
         assert len(taken) == count, "the data has too few summaries"
         return taken
+
+
+def score_one(client, text, reading):
+    try:
+        client.score(text, reading)
+    except GistmarkError as error:
+        assert error.metadata["job"], "only the model may refuse a summary"
 
 
 def timed(function, *args):

@@ -55,7 +55,7 @@ def upgrade() -> None:
         *_optional(failure_reason=sa.Text, failure_message=sa.Text),
         sa.CheckConstraint("succeeded_count + failed_count <= received_count", name="counted_once"),
         sa.Index("ix_jobs_of_tenant", "tenant", "number"),
-        sa.Index("ix_jobs_open", "queue", "model", "tenant", **_where("ended_at IS NULL")),
+        sa.Index("ix_jobs_open", "queue", "tenant", "model", **_where("ended_at IS NULL")),
         sqlite_autoincrement=True,
     )
     op.create_table(
