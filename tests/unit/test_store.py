@@ -12,6 +12,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from sqlalchemy import event
 
 from gistmark import Reason
 from gistmark_jobs import (
@@ -84,6 +85,25 @@ class Store(Database):
 def store(tmp_path):
     with closing(Store(tmp_path)) as store:
         yield store
+
+
+def test_a_call_costs_no_more_after_many_others(store):
+    steps = []
+
+    @event.listens_for(store._engine, "checkout")
+    def count(connection, *_):
+        connection.set_progress_handler(lambda: steps.append(1), 10)
+
+    def cost():
+        steps.clear()
+        job = store.submit(["One."], Queue.INTERACTIVE)
+        for batch_id in store.advance():
+            store.finish(store.claim(batch_id))
+        assert store.outcomes(job.ref) != [None]
+        return len(steps)
+
+    costs = [cost() for _ in range(200)]
+    assert sum(costs[-10:]) < 1.2 * sum(costs[10:20])
 
 
 def test_migrations_build_the_schema(store):
