@@ -102,7 +102,7 @@ def advance(connection: Connection, settings: Settings, pace: pacing.Pace) -> Ro
     for batch in todo.finished:
         # A newer worker may report more.
         report = BatchReport(**{k: v for k, v in batch.report.items() if k in _REPORT_FIELDS})
-        pace.observe(batch.model, report)
+        pace.observe(batch.model, batch.queue, report)
         done.reports.append((Lane(batch.model, batch.queue), report))
     for batch in todo.lost:
         _retry_in_parts(connection, batch, settings.max_attempts, done)
@@ -114,7 +114,7 @@ def advance(connection: Connection, settings: Settings, pace: pacing.Pace) -> Ro
         connection.execute(update(batches).where(_IS_AMONG), again)
         done.to_publish += [(batch.id, Lane(batch.model, batch.queue)) for batch in todo.overdue]
     for lane, free in todo.room.items():
-        while free and (extent := selection.take(connection, lane, pace.budget(lane.model))):
+        while free and (extent := selection.take(connection, lane, pace.budget(*lane))):
             _add_batch(connection, lane, extent, 0, done)
             free -= 1
     return done

@@ -55,8 +55,8 @@ def run(workload):
     print("Beside LitServe: summaries a second, and the time that a request takes")
     warm_up = _classes(workload.take(90))
     loads = {
-        f"{CALLERS} callers": [([text], reading) for text, reading in workload.take(CALLS)],
         f"bulk, in classes of {CLASS_SIZE}": _classes(workload.take(BULK)),
+        f"{CALLERS} callers": [([text], reading) for text, reading in workload.take(CALLS)],
     }
     baselines = {}
     for name, serve in {"LitServe": _litserve, "Gistmark": _gistmark}.items():
@@ -82,8 +82,9 @@ def _classes(pairs):
     by_reading = {}
     for text, reading in pairs:
         by_reading.setdefault(reading, []).append(text)
+    # A last summary on its own would go as a waiting call, so it is left out.
     return [
         (texts[start : start + CLASS_SIZE], reading)
         for reading, texts in by_reading.items()
-        for start in range(0, len(texts), CLASS_SIZE)
+        for start in range(0, len(texts) - 1, CLASS_SIZE)
     ]

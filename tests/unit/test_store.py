@@ -173,11 +173,17 @@ def test_waiting_calls_share_a_batch_once_the_model_is_known_to_be_fast(store):
     assert len(store.claim(batch).items) == 5
 
 
-@pytest.mark.parametrize(("seconds_per_item", "size"), [(0.004, 50), (2, 1), (1e-6, 1_024)])
-def test_batches_are_sized_to_last_a_fifth_of_a_second(store, seconds_per_item, size):
+@pytest.mark.parametrize(
+    ("seconds_per_item", "after_a_call", "size"),
+    [(0.004, False, 225), (0.004, True, 50), (2, False, 1), (1e-6, True, 1_024)],
+)
+def test_batches_are_sized_by_their_time(store, seconds_per_item, after_a_call, size):
+    if after_a_call:
+        store.submit(["x"], Queue.INTERACTIVE)
+        store.finish(store.claim(*store.advance()))
     store.submit(["x" * 400] * 5_000)
     sizes = []
-    for _ in range(7):
+    for _ in range(8):
         claim = store.claim(store.advance()[0])
         store.finish(claim, seconds=seconds_per_item * len(claim.items))
         sizes.append(len(claim.items))
