@@ -27,7 +27,8 @@ def delete_learner(connection: Connection, tenant: str, learner_id: str) -> int:
     is_tenants = exists().where(
         activities.c.id == learners.c.activity_id, activities.c.tenant == tenant
     )
-    connection.execute(delete(learners).where(learners.c.learner_id == learner_id, is_tenants))
+    if learner_id.isalnum():  # The LTI tool's ids are digests, in a column that cannot take NUL.
+        connection.execute(delete(learners).where(learners.c.learner_id == learner_id, is_tenants))
     rows = connection.execute(
         select(items.c.job_key, items.c.position, jobs.c.item_count, outcomes.c.failure_reason)
         .add_columns(outcomes.c.position.is_not(None).label("has_outcome"))

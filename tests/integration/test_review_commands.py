@@ -32,7 +32,8 @@ def test_several_comment_columns_are_read_as_one_review(stack, tmp_path):
 
 
 def test_the_report_works_in_a_browser_and_text_stays_text(stack, tmp_path):
-    markup = "<img src=x onerror=alert(1)> Great class! </p><script>document.title='x'</script>"
+    # An editor's tags would be taken out as the file is read.
+    markup = "<svg onload=alert(1)> Great class! </article><iframe src=x></iframe>"
     rows = [*rows_of(REVIEWS_FILE), {"course": "<b>Art</b>", "text": f"This is the one. {markup}"}]
     file, report = tmp_path / "survey.csv", tmp_path / "report.html"
     with file.open("w", encoding="utf-8", newline="") as table:
@@ -45,7 +46,7 @@ def test_the_report_works_in_a_browser_and_text_stays_text(stack, tmp_path):
         page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
         page.goto(report.as_uri())
         assert "estimates" in page.inner_text(".notice")
-        assert page.locator("img, script, b").count() == 0
+        assert page.locator("svg, iframe, b").count() == 0
         assert page.text_content("#review12 .text") == rows[12]["text"]
         assert page.text_content("#review11 .text") == rows[11]["text"]  # Not analysed.
         assert "(actual 5)" in page.text_content("#review0")
