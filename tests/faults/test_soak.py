@@ -13,7 +13,7 @@ from gistmark import GistmarkError, JobState, Summary
 from tests.support.deployment import STACKS, Deployment
 from tests.support.examples import READING
 from tests.support.faults import FAULTS
-from tests.support.stack import eventually
+from tests.support.stack import eventually, is_running
 
 ITEMS = int(os.environ.get("SOAK_ITEMS", 3_000))
 SEED = int(os.environ.get("SOAK_SEED", 0))
@@ -109,6 +109,7 @@ def test_nothing_is_lost_stored_twice_or_stuck(tmp_path, stack):
             load.look()
             assert deployment.rows("SELECT 1 FROM jobs WHERE ended_at IS NULL"), "no load"
             fault(deployment, rng)
+            assert all(map(is_running, deployment.workers)), f"{fault.__name__} ended a worker"
 
         assert {watch.result().state for watch in load.watches} == {JobState.JOB_STATE_SUCCEEDED}
         for text, call in load.calls:

@@ -58,6 +58,8 @@ def restart_database(deployment, rng):
 
 def fill_disk(deployment, rng):
     """Every write to a file fails, for whichever processes hold the store's files."""
+    for worker in deployment.workers:
+        _family(worker)  # One that starts on a full disk exits, and nothing here would restart it.
     is_postgres = isinstance(deployment.database, Postgres)
     holder, owner = (deployment.database, Postgres.user) if is_postgres else (deployment, None)
     for size, seconds in [(0, 1.5)] + [("unlimited", 0)] * (not is_postgres):
@@ -73,11 +75,13 @@ def fill_disk(deployment, rng):
 
 
 def deliver_twice(deployment, rng):
-    with create_app(deployment.settings, ["default"]) as app:
+    # Kombu's pool outlives an app, and would hand back a connection from before a restart.
+    with create_app(deployment.settings, ["default"]) as app, app.connection_for_write() as own:
         for _ in range(10):
             for batch_id, model, queue in deployment.rows("SELECT id, model, queue FROM batches"):
                 for stale in range(3):
-                    app.send_task(RUN_BATCH, (batch_id - stale,), queue=queue_name(model, queue))
+                    name = queue_name(model, queue)
+                    app.send_task(RUN_BATCH, (batch_id - stale,), queue=name, connection=own)
             time.sleep(0.05)
 
 
