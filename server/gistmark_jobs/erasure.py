@@ -9,7 +9,7 @@ from gistmark.errors import Reason
 from gistmark_jobs import lifecycle, queries, readings
 from gistmark_jobs.database import now
 from gistmark_jobs.lti_schema import PassbackState, activities, learners, passbacks
-from gistmark_jobs.records import Failure, Ref
+from gistmark_jobs.records import Failure, Ref, as_id
 from gistmark_jobs.schema import ITS_OUTCOME, items, jobs, outcomes
 
 _DELETED = Failure(Reason.LEARNER_DELETED, "The learner's data was deleted.")
@@ -27,8 +27,9 @@ def delete_learner(connection: Connection, tenant: str, learner_id: str) -> int:
     is_tenants = exists().where(
         activities.c.id == learners.c.activity_id, activities.c.tenant == tenant
     )
-    if learner_id.isalnum():  # The LTI tool's ids are digests, in a column that cannot take NUL.
-        connection.execute(delete(learners).where(learners.c.learner_id == learner_id, is_tenants))
+    connection.execute(
+        delete(learners).where(learners.c.learner_id == as_id(learner_id), is_tenants)
+    )
     rows = connection.execute(
         select(items.c.job_key, items.c.position, jobs.c.item_count, outcomes.c.failure_reason)
         .add_columns(outcomes.c.position.is_not(None).label("has_outcome"))

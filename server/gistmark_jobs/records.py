@@ -49,7 +49,12 @@ class Ref(NamedTuple):
     def parse(cls, tenant: str, collection: str, name: str) -> "Ref":
         """A name from outside the collection gives an id that nothing has."""
         id_ = name.removeprefix(collection)
-        return cls(tenant, id_ if id_ != name and _ID.fullmatch(id_) else "")
+        return cls(tenant, as_id(id_) if id_ != name else "")
+
+
+def as_id(text: str) -> str:
+    """Text from outside that is not in the form of an id gives one that nothing has."""
+    return text if _ID.fullmatch(text) else ""
 
 
 def digest(*parts: object) -> str:

@@ -6,10 +6,9 @@ import sys
 import tempfile
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
-from gistmark import GistmarkError
-from tests.benchmarks.workload import show, timed
+from tests.benchmarks.workload import score_one, show, timed
 from tests.support.backends import Server
 from tests.support.examples import ROOT
 from tests.support.stack import Stack
@@ -45,8 +44,7 @@ def _gistmark():
                 job = client.wait(client.submit(texts, reading).name)
                 assert len(list(client.results(job.name))) == len(texts)
                 return
-            with suppress(GistmarkError):  # A few real summaries are refused, on both sides.
-                client.score(texts[0], reading)
+            score_one(client, texts[0], reading)
 
         yield score
 

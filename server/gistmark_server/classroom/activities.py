@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, insert, select, update
 from gistmark_jobs import assignments, readings
 from gistmark_jobs.assignments import Assignment
 from gistmark_jobs.lti_schema import activities
-from gistmark_jobs.records import Ref, digest
+from gistmark_jobs.records import Ref, as_id, digest
 from gistmark_server.classroom.rules import Rules
 from gistmark_server.lti import outbox
 from gistmark_server.lti.launches import Launch
@@ -76,7 +76,7 @@ def for_launch(connection: Connection, tenant: str, launch: Launch) -> Activity:
     for placed in _where(connection, activities.c.placement == place["placement"]):
         return _with_line_item(connection, placed, launch.line_item)
     new = new._replace(link=link, placement=place["placement"], line_item=launch.line_item)
-    chosen = Ref.parse(tenant, "/", f"/{launch.chosen_activity}").id
+    chosen = as_id(launch.chosen_activity)
     for source in _where(connection, activities.c.id == chosen, activities.c.tenant == tenant):
         if source.course == course and source.link in (None, link):
             placed = change(connection, source, deep_link=None, **place)

@@ -24,16 +24,14 @@ _AWAITING = select(*learner_rows.c["activity_id", "learner_id", "job_ids"]).wher
 )
 
 
-def release_as_shown(connection: Connection, activity_id: str, shown: Mapping[str, float]) -> int:
-    """Release only the grades that are still as the teacher saw them. Return how many."""
-    activity, count = activities.get(connection, activity_id), 0
+def release_as_shown(connection: Connection, activity_id: str, shown: Mapping[str, float]) -> None:
+    """Release only the grades that are still as the teacher saw them."""
+    activity = activities.get(connection, activity_id)
     for learner_id, points in shown.items():
         with suppress(learners.NotAllowed):
             one = work.of_learner(connection, activity, learner_id)
             if one.to_release == points:
                 _release(connection, one, points, by_teacher=True)
-                count += 1
-    return count
 
 
 def set_rules(connection: Connection, activity_id: str, rules: Rules) -> None:

@@ -1,6 +1,6 @@
 """Dynamic registration: the tool describes itself to a platform, and learns its addresses."""
 
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 import requests
@@ -22,13 +22,12 @@ _LINE_ITEM_SCOPE = "https://purl.imsglobal.org/spec/lti-ags/scope/lineitem.reado
 
 def register_with(settings: Settings, configuration_url: str, token: str) -> Platform:
     try:
-        platform: Any = _Registration(settings, configuration_url, token).register()
+        return cast(Platform, _Registration(settings, configuration_url, token).register())
     except LtiServiceException as error:
         status = error.response.status_code
         raise LtiError(f"The LMS did not accept the registration (HTTP {status}).") from error
     except (AssertionError, KeyError, TypeError, ValueError, requests.RequestException) as error:
         raise LtiError("The LMS's answer is not an LTI configuration.") from error
-    return Platform(*platform)
 
 
 def checked_url(url: str) -> str:

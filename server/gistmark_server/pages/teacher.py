@@ -8,7 +8,7 @@ from typing import Annotated, cast
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from starlette.responses import Response
 
-from gistmark_jobs.records import Ref
+from gistmark_jobs.records import as_id
 from gistmark_server.classroom import learners, releasing, work
 from gistmark_server.classroom.actions import GRADES_TO_CALIBRATE
 from gistmark_server.classroom.learners import TeacherGrade
@@ -110,7 +110,7 @@ async def export(page: ActivityPage) -> Response:
 
 
 async def _named_work(page: ActivityPage) -> Work:
-    learner_id = Ref.parse("", "/", f"/{page.request.path_params['learner']}").id
+    learner_id = as_id(page.request.path_params["learner"])
     return await page.backend.read(work.of_learner, page.activity, learner_id)
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from gistmark_models.errors import InputError
-from gistmark_models.text.files import read_text
+from gistmark_models.text.json_lines import validated_lines
 from gistmark_models.text.splitting import Span
 
 
@@ -35,16 +35,12 @@ def read_marked(
     path: Path, categories: Sequence[tuple[str, str]], lines: Literal["all", "odd", "even"] = "all"
 ) -> list[MarkedReview]:
     """`categories` pairs aspects with the categories of opinion that are evidence for them."""
+
+    def is_wanted(number: int) -> bool:
+        return lines != ("even" if number % 2 else "odd")
+
     reviews = []
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
-        if not line.strip() or lines == ("even" if number % 2 else "odd"):
-            continue
-        try:
-            review = MarkedReview.model_validate_json(line)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            field = ".".join(map(str, problem["loc"]))
-            raise InputError(f"{path}, line {number}: {field} {problem['msg']}.") from error
+    for number, review in validated_lines(path, MarkedReview, is_wanted):
         for opinion in review.opinions:
             for aspect, category in categories:
                 if category == opinion.category:

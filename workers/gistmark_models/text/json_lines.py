@@ -1,12 +1,18 @@
-"""Read JSON Lines as a table, with a column for every key."""
+"""Read JSON Lines: as a table with a column for every key, or as records of a known shape."""
 
 import io
 import json
 from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from gistmark_models.errors import InputError
 from gistmark_models.text.files import File, encodable, read_text
 from gistmark_models.text.headers import NumberedRow
+
+Record = TypeVar("Record", bound=BaseModel)
 
 _MOST_KEYS = 1_000
 
@@ -21,6 +27,22 @@ def read_json_lines(file: File) -> tuple[list[str], list[NumberedRow]]:
     if len(header) > _MOST_KEYS:
         raise InputError(f"{file} has more than {_MOST_KEYS:,} different keys.")
     return header, [(number, [record.get(key, "") for key in header]) for number, record in records]
+
+
+def validated_lines(
+    file: File, shape: type[Record], is_wanted: Callable[[int], bool] = lambda number: True
+) -> Iterator[tuple[int, Record]]:
+    """Yield each record with its line's number. A line that is not wanted is not checked."""
+    for number, line in enumerate(read_text(file).split("\n"), start=1):
+        if not line.strip() or not is_wanted(number):
+            continue
+        try:
+            record = shape.model_validate_json(line)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            field = ".".join(map(str, problem["loc"]))
+            raise InputError(f"{file}, line {number}: {field} {problem['msg']}.") from error
+        yield number, record
 
 
 def _record(line: str, place: str) -> dict[str, str]:

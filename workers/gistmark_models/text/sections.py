@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from gistmark_models.errors import InputError
-from gistmark_models.text.files import read_text
+from gistmark_models.text.json_lines import validated_lines
 
 
 class Paragraph(BaseModel):
@@ -24,12 +23,4 @@ class Section(BaseModel):
 
 
 def read_sections(path: Path) -> list[Section]:
-    sections = []
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
-        try:
-            sections += [Section.model_validate_json(line)] if line.strip() else []
-        except ValidationError as error:
-            problem = error.errors()[0]
-            field = ".".join(map(str, problem["loc"]))
-            raise InputError(f"{path}, line {number}: {field} {problem['msg']}.") from error
-    return sections
+    return [section for _, section in validated_lines(path, Section)]
