@@ -64,12 +64,13 @@ class Load:
     def watch(self, client, name):
         counts = []
         for job in client.watch(name, timeout=600):
+            if job.succeeded_count and not any(counts):
+                self.look(client, name)
             counts.append(job.succeeded_count)
         assert counts == sorted(counts)
         return job
 
-    def look(self):
-        client, name, _ = self.rng.choice(self.jobs[-4:])
+    def look(self, client, name):
         for result in insist(lambda: list(client.results(name))):
             if result.HasField("scores"):
                 self.first_seen.setdefault((name, result.index), result.scores.wording)
@@ -106,7 +107,6 @@ def test_nothing_is_lost_stored_twice_or_stuck(tmp_path, stack):
         for number, fault in enumerate(faults):
             load.send(ITEMS // len(faults), "crash quokka" if number == 1 else None)
             time.sleep(rng.uniform(0.1, 0.5))
-            load.look()
             assert deployment.rows("SELECT 1 FROM jobs WHERE ended_at IS NULL"), "no load"
             fault(deployment, rng)
             assert all(map(is_running, deployment.workers)), f"{fault.__name__} ended a worker"
