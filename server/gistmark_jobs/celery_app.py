@@ -21,7 +21,7 @@ def queue_name(model: str, queue: str) -> str:
     return f"gistmark.{list(Queue).index(Queue(queue))}-{queue}.{model}"
 
 
-def create_app(settings: Settings, models: Iterable[str]) -> Celery:
+def create_app(settings: Settings, models: Iterable[str], *, is_urgent: bool = True) -> Celery:
     """`models` are those whose queues it uses."""
     # These would override our configuration. They belong to some other program on the host.
     for variable in [name for name in os.environ if name.startswith("CELERY_")]:
@@ -29,7 +29,7 @@ def create_app(settings: Settings, models: Iterable[str]) -> Celery:
     names = sorted(queue_name(model, queue) for model in models for queue in Queue)
     app = Celery("gistmark", set_as_current=False, fixups=[])
     app.conf.update(
-        **_broker(settings),
+        **_broker(settings, is_urgent),
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
         broker_channel_error_retry=True,
@@ -61,12 +61,15 @@ def declare_queues(app: Celery) -> None:
             queue(channel).declare()
 
 
-def _broker(settings: Settings) -> dict[str, Any]:
+def _broker(settings: Settings, is_urgent: bool) -> dict[str, Any]:
     if not settings.broker_url:
         return {
             "broker_url": "localhost",
             "broker_transport": "gistmark_jobs.sqlite_transport:Transport",
-            "broker_transport_options": {"path": str(settings.data_dir / "broker.sqlite3")},
+            "broker_transport_options": {
+                "path": str(settings.data_dir / "broker.sqlite3"),
+                "polling_interval": 0.01 if is_urgent else 0.05,
+            },
         }
     url = settings.broker_url.get_secret_value()
     options: dict[str, Any]

@@ -39,7 +39,7 @@ _WAITING_KEYS = (
     )
     .order_by(items.c.job_key, items.c.position)
 )
-_WAITING_TEXTS = _WAITING_KEYS.add_columns(items.c.text)
+_WAITING_TEXTS = _WAITING_KEYS.add_columns(items.c.text, items.c.details)
 _OPEN_JOBS = select(
     *jobs.c["key", "id", "kind", "reading_id", "assignment_id", "brief", "created_at"]
 ).where(jobs.c.key.in_(bindparam("job_keys", expanding=True)), jobs.c.ending.is_(None))
@@ -59,6 +59,7 @@ class ClaimedItem(NamedTuple):
     text: str
     reading: str
     brief: Brief
+    details: dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,8 +102,8 @@ def claim(connection: Connection, batch_id: int, worker: str) -> Claim | None:
     open_jobs = jobs_in(connection, extent)
     texts = readings.texts(connection, {job.reading_id for job in open_jobs.values()})
     claimed = [
-        ClaimedItem((key, position), job.kind, text, texts.get(job.reading_id, ""), job.brief)
-        for key, position, text in connection.execute(_WAITING_TEXTS, extent._asdict()).all()
+        ClaimedItem((key, at), job.kind, text, texts.get(job.reading_id, ""), job.brief, details)
+        for key, at, text, details in connection.execute(_WAITING_TEXTS, extent._asdict()).all()
         if (job := open_jobs.get(key))
     ]
     oldest = min((job.created_at for job in open_jobs.values()), default=now(connection))

@@ -34,6 +34,11 @@ class Worker(BaseModel, frozen=True):
         return self.models.get(model, {}).get("state")
 
 
+def summarizing_half(name: str) -> str:
+    """Return the name under which a worker that also does other work summarises."""
+    return f"summarizing-{name}"
+
+
 def join(connection: Connection, name: str, serves: list[str]) -> dict[str, int]:
     """Take over from any earlier process of this name, and return its unfinished loads."""
     earlier = connection.scalar(select(workers.c.state).where(workers.c.name == name))

@@ -17,6 +17,7 @@ _ID = re.compile(r"[0-9a-f]{32}")
 class Kind(enum.StrEnum):
     SCORING = "scoring"
     REVIEWS = "reviews"
+    SUMMARIZING = "summarizing"
 
 
 class Queue(enum.StrEnum):
@@ -84,10 +85,13 @@ def outcome_label(outcome: Outcome) -> str:
 
 
 class Brief(TypedDict, total=False):
-    """What a teacher adds to a reading."""
+    """What is asked of all a job's items."""
 
     question: str
     key_ideas: list[str]
+    words: int
+    abstractive: bool
+    language: str
 
 
 @dataclass(frozen=True, kw_only=True)

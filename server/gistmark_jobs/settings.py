@@ -20,7 +20,13 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from gistmark_jobs.records import Kind
 
-BUILT_IN_MODELS = {"course": Kind.REVIEWS, "default": Kind.SCORING, "longformer": Kind.SCORING}
+BUILT_IN_MODELS = {
+    "course": Kind.REVIEWS,
+    "default": Kind.SCORING,
+    "longformer": Kind.SCORING,
+    "structsum": Kind.SUMMARIZING,
+}
+BUILT_IN_TRANSLATOR = "google-t5/t5-base@a9723ea7f1b39c1eae772870f3b547bf6ef7e6c1"
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$"
 
 
@@ -48,6 +54,7 @@ def _is_local(url: str) -> bool:
 
 
 ModelName = Annotated[str, Field(pattern=NAME_PATTERN)]
+Language = Annotated[str, Field(pattern="^[a-z]{2}$")]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 Address = Annotated[str, AfterValidator(lambda host: str(ipaddress.ip_address(host)))]
 Port = Annotated[int, Field(ge=0, le=65_535)]
@@ -81,6 +88,8 @@ class Settings(BaseSettings):
     worker_models: list[str] = []
     default_model: str = "default"
     default_review_model: str = "course"
+    default_summarizer: str = "structsum"
+    translators: dict[Language, Annotated[str, Field(min_length=1)]] = {}
 
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
     log_format: Literal["json", "text"] = "json"
@@ -106,7 +115,19 @@ class Settings(BaseSettings):
 
     @property
     def default_models(self) -> dict[Kind, str]:
-        return {Kind.SCORING: self.default_model, Kind.REVIEWS: self.default_review_model}
+        return {
+            Kind.SCORING: self.default_model,
+            Kind.REVIEWS: self.default_review_model,
+            Kind.SUMMARIZING: self.default_summarizer,
+        }
+
+    @property
+    def all_translators(self) -> dict[str, str]:
+        return dict.fromkeys(("de", "fr"), BUILT_IN_TRANSLATOR) | self.translators
+
+    @property
+    def languages(self) -> list[str]:
+        return sorted({"en", *self.all_translators})
 
     @property
     def is_exposed(self) -> bool:

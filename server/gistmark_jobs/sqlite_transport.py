@@ -17,7 +17,6 @@ from sqlalchemy.orm import Session, sessionmaker
 
 from gistmark_jobs.database import sqlite_engine
 
-_POLL_SECONDS = 0.01
 _FIND = text(
     "SELECT name, min(kombu_message.id) FROM kombu_message"
     " JOIN kombu_queue ON kombu_queue.id = queue_id GROUP BY name"
@@ -77,6 +76,7 @@ class Transport(stock.Transport):
     Channel = Channel
     implements = stock.Transport.implements.extend(asynchronous=True)
     cycle: Any
+    polling_interval: float
 
     _loop: Any = None
     _timer: Any = None
@@ -84,7 +84,7 @@ class Transport(stock.Transport):
     def register_with_event_loop(self, connection: Any, loop: Any) -> None:
         self.unregister_from_event_loop(connection, loop)
         self._loop = loop
-        self._timer = loop.call_repeatedly(_POLL_SECONDS, self._poll)
+        self._timer = loop.call_repeatedly(self.polling_interval, self._poll)
 
     def unregister_from_event_loop(self, connection: Any, loop: Any) -> None:
         if self._timer:

@@ -69,11 +69,16 @@ def result_message(result: ItemResult) -> results_pb2.ItemResult:
         model_revision=result.model_revision,
         failure=_failure(outcome) if isinstance(outcome, Failure) else None,
     )
-    if isinstance(outcome, dict) and result.kind == Kind.SCORING:
-        message.scores.CopyFrom(results_pb2.SummaryScores(**outcome))
-        _calibrate(message.scores, result.calibrations)
-    elif isinstance(outcome, dict):
-        _fill_analysis(message.review, result.text, outcome)
+    if not isinstance(outcome, dict):
+        return message
+    match Kind(result.kind):
+        case Kind.SCORING:
+            message.scores.CopyFrom(results_pb2.SummaryScores(**outcome))
+            _calibrate(message.scores, result.calibrations)
+        case Kind.REVIEWS:
+            _fill_analysis(message.review, result.text, outcome)
+        case Kind.SUMMARIZING:
+            _fill_summary(message.reading, result.text, outcome)
     return message
 
 
@@ -113,6 +118,21 @@ def _fill_analysis(message: results_pb2.ReviewAnalysis, text: str, stored: dict[
             sentence_ratings=[row[column] for row in stored["sentence_ratings"]],
             explanatory_values=[row[column] for row in stored["levels"]],
         )
+
+
+def _fill_summary(message: results_pb2.ReadingSummary, text: str, stored: dict[str, Any]) -> None:
+    message.text, message.language = text, stored["language"]
+    for row, (start, end) in enumerate(stored["spans"]):
+        message.sentences.add(
+            span=results_pb2.Span(start=start, end=end),
+            parent=stored["parents"][row],
+            salience=stored["salience"][row],
+            is_key_idea=row in stored["key_sentences"],
+            paragraph=stored["paragraphs"][row],
+        )
+    for row, line, english in stored["lines"]:
+        message.lines.add(sentence=row, text=line, english=english)
+    message.summary = " ".join(line.text for line in message.lines)
 
 
 def _state(job: Job) -> JobState.ValueType:

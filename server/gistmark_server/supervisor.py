@@ -27,7 +27,8 @@ class Supervisor:
         # The same after a crash, so that the new worker takes over the old one's batch at once.
         self._name = f"built-in-{digest(str(settings.data_dir))[:8]}@{socket.gethostname()}"
         # The last worker would pass for alive, or blame a model that it was loading.
-        database.write(presence.forget, self._name)
+        for name in self._name, presence.summarizing_half(self._name):
+            database.write(presence.forget, name)
 
     async def run(self) -> None:
         """Run until cancelled, then let the worker finish its batch and leave no process."""

@@ -3,9 +3,11 @@
 import math
 import re
 from collections.abc import Sequence, Sized
+from dataclasses import replace
 
 from gistmark.errors import Reason
 from gistmark.v1.models_pb2 import Limits
+from gistmark.v1.readings_pb2 import Document, SummaryOptions
 from gistmark.v1.reviews_pb2 import Review
 from gistmark.v1.scoring_pb2 import Summary
 from gistmark_jobs.errors import Refusal
@@ -21,6 +23,8 @@ LIMITS = Limits(
     request_bytes=16 << 20,
     key_ideas=20,
     idea_characters=1_000,
+    summary_words=1_000,
+    mentions=20_000,
 )
 
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
@@ -90,8 +94,52 @@ def checked_items(items: Sequence[Summary] | Sequence[Review]) -> list[NewItem]:
     ]
 
 
+def checked_options(settings: Settings, options: SummaryOptions) -> Brief:
+    if not 0 <= options.words <= LIMITS.summary_words:
+        raise Refusal(
+            Reason.INVALID_OPTIONS,
+            f"A summary can have from 1 to {LIMITS.summary_words:,} words.",
+            limit=str(LIMITS.summary_words),
+        )
+    if len(options.question) > LIMITS.idea_characters:
+        raise over_limit(Reason.INVALID_OPTIONS, "A question", LIMITS.idea_characters)
+    language = options.language.strip().lower().replace("_", "-").partition("-")[0] or "en"
+    if language not in settings.languages:
+        offered = ", ".join(settings.languages)
+        raise Refusal(
+            Reason.LANGUAGE_NOT_OFFERED,
+            f"No model writes that language. The languages are: {offered}.",
+            languages=offered,
+        )
+    brief = Brief(
+        abstractive=options.abstractive,
+        language="" if language == "en" else language,
+        question=options.question,
+    )
+    return brief | Brief(words=options.words) if options.words else brief
+
+
+def checked_documents(documents: Sequence[Document]) -> list[NewItem]:
+    check_request_size(documents)
+    return [_document_item(document) for document in documents]
+
+
 def over_limit(reason: Reason, subject: str, limit: int, unit: str = "characters") -> Refusal:
     return Refusal(reason, f"{subject} can have at most {limit:,} {unit}.", limit=str(limit))
+
+
+def _document_item(document: Document) -> NewItem:
+    item = NewItem(text=document.text, item_id=checked_id("item_id", document.item_id))
+    try:
+        length = len(checked_reading(item.text))
+        if sum(len(entity.mentions) or 1 for entity in document.entities) > LIMITS.mentions:
+            raise over_limit(Reason.INVALID_OPTIONS, "A reading", LIMITS.mentions, "mentions")
+        entities = [[[m.start, m.end] for m in entity.mentions] for entity in document.entities]
+        if not all(0 <= start < end <= length for places in entities for start, end in places):
+            raise Refusal(Reason.INVALID_OPTIONS, "A mention's span is not within the reading.")
+    except Refusal as refusal:
+        return replace(item, failure=Failure(refusal.reason, str(refusal)))
+    return replace(item, details={"entities": entities})
 
 
 def _review_details(review: Review) -> dict[str, object]:

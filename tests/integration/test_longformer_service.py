@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from gistmark import GistmarkError
-from gistmark_models.scoring.analysis.analyzer import SENTENCE_ENCODER
+from gistmark_models.encoding.sentence_encoder import MINILM
 from gistmark_models.scoring.longformer.published import REPOSITORIES
 from tests.support.examples import CLASS_FILE, READING, READING_FILE, SUMMARIES
 from tests.support.longformers import PublishedRecipe, roberta_tokenizer
@@ -12,7 +12,7 @@ from tests.support.stack import eventually, gistmark
 
 @pytest.fixture
 def hub_cache(tmp_path, monkeypatch):
-    encoder = SENTENCE_ENCODER.folder().parents[1]
+    encoder = MINILM.folder().parents[1]
     (tmp_path / "hub").mkdir()
     (tmp_path / "hub" / encoder.name).symlink_to(encoder)
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))

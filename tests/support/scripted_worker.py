@@ -10,7 +10,7 @@ import time
 from gistmark_jobs.settings import Settings
 from gistmark_models.scoring.results import Scores
 from gistmark_workers.adapters import ScoringAdapter
-from gistmark_workers.worker import run_worker
+from gistmark_workers.worker import serve_models
 
 
 class ScriptedModel:
@@ -41,5 +41,10 @@ class ScriptedModel:
         return Scores(len(text), random.random() if text.endswith("stamp") else text.count(" "))
 
 
+def load_model(name, settings):
+    return ScoringAdapter(ScriptedModel(name, settings))
+
+
 if __name__ == "__main__":
-    sys.exit(run_worker(Settings(), load_model=lambda *args: ScoringAdapter(ScriptedModel(*args))))
+    settings = Settings()
+    sys.exit(serve_models(settings, settings.served_models, None, load_model))

@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gistmark_models.results import Unscored
-from gistmark_models.scoring.analysis.paragraphs import layout_of
 from gistmark_models.scoring.loading import load_scorer
 from gistmark_models.scoring.probes import MEANINGLESS, PADDINGS, WEAK_ENGLISH, Material
 from gistmark_models.scoring.results import Assessment, Level, Submission
 from gistmark_models.scoring.textbook_checks import textbook_report
 from gistmark_models.text.clean import CleanText
 from gistmark_models.text.markup import masked, without_markup
+from gistmark_models.text.paragraphs import layout_of
 from gistmark_models.text.sections import Section
 from tests.support.examples import READING, SUMMARIES
 

@@ -1,6 +1,8 @@
 """Find a pretrained encoder's files, in a folder or on the Hugging Face hub."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,6 +39,24 @@ class Pretrained:
         return folder
 
 
+def snapshot(name: str) -> Path:
+    """Return a folder, or fetch a hub model's settings and weights. `name@revision` pins one."""
+    from huggingface_hub import snapshot_download
+
+    if Path(name).is_dir():
+        return Path(name).resolve()
+    repository, _, revision = name.partition("@")
+    with _from_hub(repository):
+        for weights in _WEIGHTS, "pytorch_model.bin":
+            patterns = ["*.json", "*.spm", weights]
+            folder = Path(
+                snapshot_download(repository, revision=revision or None, allow_patterns=patterns)
+            )
+            if (folder / weights).exists():
+                break
+    return folder
+
+
 def quiet_transformers() -> None:
     """Its loading reports and progress bars would bury our own output."""
     import transformers
@@ -52,15 +72,21 @@ def _locate(name: str, revision: str | None) -> Path:
         if missing := [file for file in _FILES if not Path(name, file).is_file()]:
             raise ModelLoadError(f"The encoder folder {name} lacks {', '.join(missing)}.")
         return Path(name)
-    try:
+    with _from_hub(name):
         # With a commit hash, a cached file is returned without a network call.
         paths = [hf_hub_download(name, file, revision=revision) for file in _FILES]
+    return Path(paths[0]).parent
+
+
+@contextmanager
+def _from_hub(name: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # The hub client's errors have no common base.
         raise ModelLoadError(
-            f"The encoder {name} is not cached, and the Hugging Face hub did not serve it "
+            f"The model {name} is not cached, and the Hugging Face hub did not serve it "
             f"({type(error).__name__}). Check the name and the network."
         ) from error
-    return Path(paths[0]).parent
 
 
 def _digest(folder: Path) -> str:

@@ -16,6 +16,7 @@ class Unscored(enum.Enum):
     OFF_TOPIC = "The text is not about the reading."
     READING_MISSING = "The reading has no words."
     TEXT_TOO_LONG = "The summary leaves this model no room for the reading."
+    TRANSLATION_FAILED = "The model wrote nothing in the language that was asked for."
     UNSUPPORTED_LANGUAGE = "The text is not in the language that the model was trained on."
 
 

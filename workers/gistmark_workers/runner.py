@@ -15,7 +15,8 @@ from gistmark_jobs.records import Failure
 from gistmark_jobs.settings import Settings
 from gistmark_models.batching import Meter
 from gistmark_models.devices import device_memory_bytes
-from gistmark_workers.adapters import Adapter, standard_scores
+from gistmark_models.results import Model
+from gistmark_workers.adapters import Adapter
 from gistmark_workers.shelf import LoadModel, Shelf
 
 logger = logging.getLogger(__name__)
@@ -25,9 +26,12 @@ _RETRY_SECONDS = 0.5
 
 
 class Runner:
-    def __init__(self, name: str, settings: Settings, load_model: LoadModel) -> None:
+    def __init__(
+        self, name: str, settings: Settings, models: list[str], load_model: LoadModel
+    ) -> None:
         self._name = name
         self._settings = settings
+        self._models = models
         self._database = Database(settings)
         self._shelf = Shelf(settings, load_model, self._beat)
         self._warming = True
@@ -36,11 +40,12 @@ class Runner:
     def start(self) -> None:
         settings = self._settings
         self._shelf.unfinished_loads = self._insist(
-            lambda connection: presence.join(connection, self._name, settings.served_models)
+            lambda connection: presence.join(connection, self._name, self._models)
         )
         threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True).start()
         for name in settings.worker_models or sorted({settings.default_model, *settings.models}):
-            self._shelf.get(name)
+            if name in self._models:
+                self._shelf.get(name)
         self._warming = False
         self._beat()
 
@@ -64,14 +69,14 @@ class Runner:
         else:
             self._run_model(claim, adapter)
 
-    def _run_model(self, claim: claims.Claim, adapter: Adapter) -> None:
+    def _run_model(self, claim: claims.Claim, adapter: Adapter[Model]) -> None:
         started, tokens_before = time.perf_counter(), Meter.tokens
         results = adapter.run([item for item in claim.items if item.kind == adapter.kind])
         effort = claims.Effort(
             revision=adapter.model.revision,
             seconds=time.perf_counter() - started,
             tokens=Meter.tokens - tokens_before,
-            scores=standard_scores(adapter, results),
+            scores=adapter.standard_scores([r for r in results if isinstance(r, dict)]),
         )
         wrong_kind = Failure(Reason.WRONG_KIND, f"'{claim.model}' is a {adapter.kind} model.")
         in_order = iter(results)
@@ -104,7 +109,7 @@ class Runner:
         worker = presence.Worker(
             name=self._name,
             warming=self._warming,
-            serves=self._settings.served_models,
+            serves=self._models,
             memory_bytes={"cpu": psutil.Process().memory_info().rss, "cuda": device_memory_bytes()},
             models=self._shelf.descriptions,
             unfinished_loads=self._shelf.unfinished_loads,

@@ -11,11 +11,12 @@ from gistmark_jobs.presence import MODEL_FAILED, MODEL_READY
 from gistmark_jobs.records import Failure
 from gistmark_jobs.settings import Settings
 from gistmark_models.errors import ModelLoadError
+from gistmark_models.results import Model
 from gistmark_workers.adapters import Adapter
 
 logger = logging.getLogger(__name__)
 
-LoadModel = Callable[[str, Settings], Adapter]
+LoadModel = Callable[[str, Settings], Adapter[Model]]
 
 _MOST_FATAL_LOADS = 2
 _REST_AFTER_FATAL_LOADS_SECONDS = 60
@@ -32,10 +33,10 @@ class Shelf:
         self._settings = settings
         self._load = load
         self._publish = publish
-        self._models: dict[str, Adapter] = {}
+        self._models: dict[str, Adapter[Model]] = {}
         self._failures: dict[str, tuple[Failure, float]] = {}
 
-    def get(self, name: str) -> Adapter | Failure:
+    def get(self, name: str) -> Adapter[Model] | Failure:
         if name in self._models:
             return self._models[name]
         failure, retry_at = self._failures.get(name, (None, 0))

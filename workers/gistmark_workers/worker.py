@@ -1,11 +1,17 @@
-"""Start a Celery worker with one child process, which runs the models."""
+"""Start Celery workers, whose child processes run the models."""
 
 import functools
+import multiprocessing
 import os
+import signal
 import socket
+import sys
+import threading
 import warnings
 from contextlib import closing, suppress
+from multiprocessing.process import BaseProcess
 
+import psutil
 from celery import signals
 from celery.exceptions import SecurityWarning
 
@@ -13,25 +19,84 @@ from gistmark_jobs import presence
 from gistmark_jobs.celery_app import RUN_BATCH, create_app
 from gistmark_jobs.database import Database, StoreUnavailable
 from gistmark_jobs.logs import configure_logging
+from gistmark_jobs.records import Kind
 from gistmark_jobs.settings import Settings
 from gistmark_workers import adapters, shelf
 from gistmark_workers.runner import Runner
 
+# Scoring then gets about nine tenths of a core that both want.
+_SUMMARIZING_NICENESS = 10
 
-def run_worker(
-    settings: Settings, name: str | None = None, load_model: shelf.LoadModel = adapters.load_model
+
+def run_worker(settings: Settings, name: str | None = None) -> int:
+    """Work until SIGTERM or SIGINT, finish the batch in hand, and return an exit status.
+
+    A summary can take seconds, so summarisers get a Celery worker of their own. Either half's
+    end is the other's too, so that whatever restarts a worker has one process to watch.
+    """
+    name = name or _own_name()
+    slow = [m for m in settings.served_models if adapters.kind_of(m, settings) == Kind.SUMMARIZING]
+    quick = [model for model in settings.served_models if model not in slow]
+    if not (slow and quick):
+        return serve_models(settings, settings.served_models, name)
+    half = multiprocessing.get_context("fork").Process(
+        target=_summarize, args=(settings, slow, presence.summarizing_half(name))
+    )
+    half.start()
+    is_ending = threading.Event()
+    _stop_after(half, is_ending)
+    try:
+        status = serve_models(settings, quick, name)
+    finally:
+        is_ending.set()
+        half.terminate()
+        half.join()
+    return status or int(half.exitcode not in (0, -signal.SIGTERM))
+
+
+def _summarize(settings: Settings, models: list[str], name: str) -> None:
+    os.nice(_SUMMARIZING_NICENESS)
+    if parent := multiprocessing.parent_process():
+        _stop_after(parent, threading.Event())
+    sys.exit(serve_models(settings, models, name, is_urgent=False))
+
+
+def _stop_after(other: BaseProcess, is_ending: threading.Event) -> None:
+    def wait() -> None:
+        # Its sentinel would not do, as children of its own may hold that open.
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(other.pid)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                if is_ending.wait(0.5):
+                    return
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def _own_name() -> str:
+    return f"{os.getpid()}@{socket.gethostname()}"
+
+
+def serve_models(
+    settings: Settings,
+    models: list[str],
+    name: str | None = None,
+    load_model: shelf.LoadModel = adapters.load_model,
+    *,
+    is_urgent: bool = True,
 ) -> int:
-    """Work until SIGTERM or SIGINT, finish the batch in hand, and return an exit status."""
+    """Run one Celery worker, with one child process."""
     configure_logging(settings)
     # Run as root, Celery advises its --uid option, which we lack. Messages are JSON, not pickles.
     warnings.filterwarnings("ignore", category=SecurityWarning)
-    name = name or f"{os.getpid()}@{socket.gethostname()}"
-    app = create_app(settings, settings.served_models)
+    name = name or _own_name()
+    app = create_app(settings, models, is_urgent=is_urgent)
 
     # Called only in the child: connections, threads and CUDA do not survive a fork.
     @functools.cache
     def runner() -> Runner:
-        return Runner(name, settings, load_model)
+        return Runner(name, settings, models, load_model)
 
     @app.task(name=RUN_BATCH, shared=False)
     def run_batch(batch_id: int) -> None:

@@ -20,6 +20,8 @@ final class Client
     private const PAGE_SIZE = 1000;
     private const TAKE_REQUEST_ID = [
         'AssignmentService/CreateAssignment',
+        'ReadingService/CreateSummarizingJob',
+        'ReadingService/SummarizeReading',
         'ReviewService/AnalyzeReview',
         'ReviewService/CreateReviewJob',
         'ScoringService/CreateScoringJob',
@@ -110,6 +112,29 @@ final class Client
     public function submitReviews(iterable $reviews, array $request = []): array
     {
         return $this->upload('ReviewService/CreateReviewJob', 'ReviewService/AddReviews', 'reviews', $reviews, $request);
+    }
+
+    /**
+     * Outlines and summarises one reading, and waits.
+     *
+     * @param string|array<string, mixed> $reading Its text, a `Document` or a registered `Reading`.
+     * @param array<string, mixed> $request `options`, and any other fields.
+     * @return array{result: array<string, mixed>, job: string}
+     */
+    public function summarize(string|array $reading, array $request = []): array
+    {
+        $source = isset($reading['name']) ? ['reading' => $reading['name']] : ['document' => self::item($reading)];
+        return $this->call('ReadingService/SummarizeReading', $source + $request);
+    }
+
+    /**
+     * @param iterable<string|array<string, mixed>> $readings
+     * @param array<string, mixed> $request As for `summarize`.
+     * @return array<string, mixed> The job.
+     */
+    public function submitReadings(iterable $readings, array $request = []): array
+    {
+        return $this->upload('ReadingService/CreateSummarizingJob', 'ReadingService/AddDocuments', 'documents', $readings, $request);
     }
 
     /**

@@ -4,7 +4,7 @@ import json
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypedDict, TypeVar
+from typing import Any, TypedDict, TypeVar
 
 import grpc
 from google.protobuf.field_mask_pb2 import FieldMask
@@ -17,7 +17,15 @@ from gistmark.v1.assignments_pb2 import (
     Grade,
     UpdateAssignmentRequest,
 )
-from gistmark.v1.readings_pb2 import CreateReadingRequest, Reading
+from gistmark.v1.readings_pb2 import (
+    AddDocumentsRequest,
+    CreateReadingRequest,
+    CreateSummarizingJobRequest,
+    Document,
+    Reading,
+    SummarizeReadingRequest,
+    SummaryOptions,
+)
 from gistmark.v1.results_pb2 import Interval
 from gistmark.v1.reviews_pb2 import (
     AddReviewsRequest,
@@ -32,7 +40,9 @@ from gistmark.v1.scoring_pb2 import (
     Summary,
 )
 
-Item = TypeVar("Item", Summary, Review)
+Item = TypeVar("Item", Summary, Review, Document)
+Upload = tuple[object, Callable[[str], Iterator[object]]]
+"""The request that creates a job, and a way from its name to those that fill it."""
 Source = str | Reading | Assignment
 Scale = tuple[float, float]
 
@@ -101,16 +111,9 @@ def reading_request(text: str) -> CreateReadingRequest:
     return CreateReadingRequest(reading=Reading(text=text[:_SENDABLE_CHARACTERS]))
 
 
-def job_requests(
-    summaries: Iterable[str | Summary], fields: "ScoringFields"
-) -> tuple[CreateScoringJobRequest, Callable[[str], Iterator[AddSummariesRequest]]]:
-    """Return the request that creates a job, and a way from its name to those that fill it."""
-    messages = _as_items(Summary, summaries)
-    (_, first), *rest = _chunks(messages)
-    request = CreateScoringJobRequest(summaries=first, item_count=len(messages), **fields)
-    return request, lambda job: (
-        AddSummariesRequest(job=job, offset=offset, summaries=chunk) for offset, chunk in rest
-    )
+def job_requests(summaries: Iterable[str | Summary], fields: "ScoringFields") -> Upload:
+    create = CreateScoringJobRequest(**fields)
+    return _upload(create, AddSummariesRequest, "summaries", _as_items(Summary, summaries))
 
 
 def review_request(
@@ -122,15 +125,39 @@ def review_request(
 
 def review_job_requests(
     reviews: Iterable[str | Review], model: str, request_id: str | None
-) -> tuple[CreateReviewJobRequest, Callable[[str], Iterator[AddReviewsRequest]]]:
-    messages = _as_items(Review, reviews)
-    (_, first), *rest = _chunks(messages)
-    request = CreateReviewJobRequest(
-        reviews=first, item_count=len(messages), model=model, request_id=request_id or _new_id()
+) -> Upload:
+    create = CreateReviewJobRequest(model=model, request_id=request_id or _new_id())
+    return _upload(create, AddReviewsRequest, "reviews", _as_items(Review, reviews))
+
+
+def summarize_request(
+    reading: str | Document | Reading, options: SummaryOptions, model: str, request_id: str | None
+) -> SummarizeReadingRequest:
+    request = SummarizeReadingRequest(
+        options=options, model=model, request_id=request_id or _new_id()
     )
-    return request, lambda job: (
-        AddReviewsRequest(job=job, offset=offset, reviews=chunk) for offset, chunk in rest
+    if isinstance(reading, Reading) and reading.name:
+        request.reading = reading.name
+    else:
+        given = reading.text if isinstance(reading, Reading) else reading
+        request.document.CopyFrom(_as_items(Document, [given])[0])
+    return request
+
+
+def summarizing_job_requests(
+    readings: Iterable[str | Document], options: SummaryOptions, model: str, request_id: str | None
+) -> Upload:
+    create = CreateSummarizingJobRequest(
+        options=options, model=model, request_id=request_id or _new_id()
     )
+    return _upload(create, AddDocumentsRequest, "documents", _as_items(Document, readings))
+
+
+def _upload(create: Any, add: Callable[..., object], field: str, items: list[Item]) -> Upload:
+    (_, first), *rest = _chunks(items)
+    getattr(create, field).extend(first)
+    create.item_count = len(items)
+    return create, lambda job: (add(job=job, offset=at, **{field: chunk}) for at, chunk in rest)
 
 
 def _new_id() -> str:

@@ -22,7 +22,7 @@ from gistmark.v1.assignments_pb2_grpc import AssignmentServiceStub
 from gistmark.v1.jobs_pb2 import Job
 from gistmark.v1.jobs_pb2_grpc import JobServiceStub
 from gistmark.v1.models_pb2_grpc import ModelServiceStub
-from gistmark.v1.readings_pb2 import Reading
+from gistmark.v1.readings_pb2 import Document, Reading
 from gistmark.v1.readings_pb2_grpc import ReadingServiceStub
 from gistmark.v1.results_pb2 import ItemResult
 from gistmark.v1.reviews_pb2 import Review
@@ -105,6 +105,41 @@ class AsyncClient:
         return await self._call(
             self._reviews.GetReviewReport, reviews_pb2.GetReviewReportRequest(job=job)
         )
+
+    async def summarize(
+        self,
+        reading: str | Document | Reading,
+        *,
+        words: int = 0,
+        abstractive: bool = False,
+        language: str = "",
+        question: str = "",
+        model: str = "",
+        request_id: str | None = None,
+    ) -> readings_pb2.SummarizeReadingResponse:
+        options = readings_pb2.SummaryOptions(
+            words=words, abstractive=abstractive, language=language, question=question
+        )
+        request = _calls.summarize_request(reading, options, model, request_id)
+        return await self._call(self._readings.SummarizeReading, request)
+
+    async def submit_readings(
+        self,
+        readings: Iterable[str | Document],
+        *,
+        words: int = 0,
+        abstractive: bool = False,
+        language: str = "",
+        question: str = "",
+        model: str = "",
+        request_id: str | None = None,
+    ) -> Job:
+        options = readings_pb2.SummaryOptions(
+            words=words, abstractive=abstractive, language=language, question=question
+        )
+        requests = _calls.summarizing_job_requests(readings, options, model, request_id)
+        service = self._readings
+        return await self._upload(service.CreateSummarizingJob, service.AddDocuments, *requests)
 
     async def watch(self, job: str, *, timeout: float | None = None) -> AsyncIterator[Job]:
         deadline = _calls.Deadline(timeout)

@@ -6,7 +6,7 @@ import { typedError } from "./errors.js";
 import { type Assignment, AssignmentService } from "./gen/gistmark/v1/assignments_pb.js";
 import { type Job, JobService } from "./gen/gistmark/v1/jobs_pb.js";
 import { ModelService } from "./gen/gistmark/v1/models_pb.js";
-import { ReadingService } from "./gen/gistmark/v1/readings_pb.js";
+import { type DocumentSchema, ReadingService, type SummarizeReadingResponse } from "./gen/gistmark/v1/readings_pb.js";
 import type { ItemResult } from "./gen/gistmark/v1/results_pb.js";
 import { type AnalyzeReviewResponse, type ReviewSchema, ReviewService } from "./gen/gistmark/v1/reviews_pb.js";
 import { type ScoreSummaryResponse, ScoringService, type SummarySchema } from "./gen/gistmark/v1/scoring_pb.js";
@@ -34,6 +34,7 @@ interface JobOptions {
 
 type Source = { readingText: string } | { reading: string } | { assignment: string };
 type ScoringOptions = Source & JobOptions & { question?: string; keyIdeas?: string[] };
+type SummarizingOptions = JobOptions & { words?: number; abstractive?: boolean; language?: string; question?: string };
 type Item<Schema extends DescMessage> = string | MessageInitShape<Schema>;
 
 /** Calls a Gistmark server over gRPC. A retry never submits anything twice. */
@@ -95,6 +96,30 @@ export class Client {
       reviews.map(asMessage),
       (first, itemCount) => service.createReviewJob({ ...options, reviews: first, itemCount }),
       (job, offset, chunk) => service.addReviews({ job, offset, reviews: chunk }),
+    );
+  }
+
+  /** Outlines and summarises one reading, or a registered one by its name, and waits. */
+  summarize(
+    reading: Item<typeof DocumentSchema> | { name: string },
+    { model, requestId, ...options }: SummarizingOptions = {},
+  ): Promise<SummarizeReadingResponse> {
+    const source =
+      typeof reading === "object" && "name" in reading
+        ? ({ case: "reading", value: reading.name } as const)
+        : ({ case: "document", value: asMessage(reading) } as const);
+    return this.services.readings.summarizeReading({ source, options, model, requestId });
+  }
+
+  submitReadings(
+    readings: readonly Item<typeof DocumentSchema>[],
+    { model, requestId, ...options }: SummarizingOptions = {},
+  ): Promise<Job> {
+    const service = this.services.readings;
+    return upload(
+      readings.map(asMessage),
+      (documents, itemCount) => service.createSummarizingJob({ options, model, requestId, documents, itemCount }),
+      (job, offset, documents) => service.addDocuments({ job, offset, documents }),
     );
   }
 

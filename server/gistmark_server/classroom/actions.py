@@ -7,8 +7,14 @@ from sqlalchemy import Connection
 
 from gistmark.errors import Reason
 from gistmark.v1 import assignments_pb2 as pb
-from gistmark.v1.readings_pb2 import CreateReadingRequest, Reading
-from gistmark.v1.results_pb2 import Interval
+from gistmark.v1.readings_pb2 import (
+    CreateReadingRequest,
+    CreateSummarizingJobRequest,
+    Document,
+    Reading,
+    SummaryOptions,
+)
+from gistmark.v1.results_pb2 import Interval, ReadingSummary
 from gistmark.v1.scoring_pb2 import CreateScoringJobRequest, Summary
 from gistmark_jobs.errors import Refusal
 from gistmark_jobs.records import digest
@@ -18,14 +24,13 @@ from gistmark_server.classroom.activities import Activity, Task
 from gistmark_server.classroom.learners import NotAllowed
 from gistmark_server.messages import ASSIGNMENTS, CRITERIA, JOBS
 from gistmark_server.services.local import LocalServices
-from gistmark_server.validation import LIMITS, checked_items
+from gistmark_server.validation import checked_items
 
 GRADES_TO_CALIBRATE = 5
 
 _SCALE_OF_LEVELS = Interval(low=0.5, high=4.5)  # Its quarters round to 1, 2, 3 and 4.
 _STUDENT_SECONDS = 5
 _TEACHER_SECONDS = 30
-_OPENING_WORDS = 150
 
 
 class Classroom:
@@ -34,20 +39,16 @@ class Classroom:
         self._services = LocalServices(backend)
         self._assignment = f"{ASSIGNMENTS}{activity.assignment_id}"
 
-    async def suggest_ideas(self, reading: str, question: str) -> list[str] | None:
-        """Every result lists the key ideas, so the reading's opening is scored to get them."""
-        opening = " ".join(reading.split(maxsplit=_OPENING_WORDS)[:_OPENING_WORDS])
-        request = CreateScoringJobRequest(
-            summaries=[Summary(text=opening[: LIMITS.text_characters])],
-            reading_text=reading,
-            question=question,
+    async def outline(self, reading: str, question: str) -> ReadingSummary | None:
+        """Return None if no worker answers in time."""
+        request = CreateSummarizingJobRequest(
+            documents=[Document(text=reading)], options=SummaryOptions(question=question)
         )
-        job = await self._services.scoring.CreateScoringJob(request, None)
+        job = await self._services.readings.CreateSummarizingJob(request, None)
         result = await self._services.take_result(job, _TEACHER_SECONDS)
         if result.failure.reason == Reason.UNSUPPORTED_LANGUAGE:
             raise NotAllowed("The reading does not seem to be in English, which Gistmark needs.")
-        ideas = result.scores.feedback.key_ideas
-        return [" ".join(idea.text.split())[: LIMITS.idea_characters] for idea in ideas] or None
+        return result.reading if result.HasField("reading") else None
 
     async def set_task(
         self, old: Task | None, title: str, reading: str, question: str, ideas: Sequence[str]

@@ -22,7 +22,13 @@ from gistmark_server.cli.terminal import CommandError
 Result = TypeVar("Result")
 
 _FIRST_CONTACT_SECONDS = 5
-_INHERITED = {"device", "batch_time_limit_seconds", "silence_seconds", "max_attempts"}
+_INHERITED = {
+    "device",
+    "translators",
+    "batch_time_limit_seconds",
+    "silence_seconds",
+    "max_attempts",
+}
 
 
 class Credentials(BaseSettings):
@@ -127,7 +133,8 @@ async def _own_stack(
             "port": 0,
             "http_port": 0,
             "models": {name: folder} if folder else {},
-            "default_model": name,  # The one that the worker loads as it starts.
+            "default_model": name,
+            "worker_models": [name],
             "drain_seconds": 0.01,  # Nothing in this stack is worth waiting for once we leave.
             "log_level": "DEBUG" if settings.log_level == "DEBUG" else "WARNING",
         }

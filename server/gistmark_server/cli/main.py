@@ -9,21 +9,24 @@ import typer
 from typer import Argument, Option
 
 from gistmark_models.errors import GistmarkModelError
-from gistmark_server.cli import keys, lti, model_commands
+from gistmark_server.cli import keys, lti, model_commands, summarizer_commands
 from gistmark_server.cli.parameters import (
+    Abstractive,
     CommentColumns,
     DataDir,
     Device,
+    Language,
     Model,
     Models,
     Server,
     TextColumn,
     Timeout,
+    Words,
 )
 from gistmark_server.cli.terminal import CommandError, printable
 
 app = typer.Typer(
-    help="Score students' summaries for Content and Wording, and explain course reviews.",
+    help="Score students' summaries, explain course reviews, and outline readings.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -31,6 +34,8 @@ app = typer.Typer(
 )
 app.add_typer(keys.app, name="keys")
 app.add_typer(lti.app, name="lti")
+model_commands.train.command("summarizer")(summarizer_commands.train)
+model_commands.evaluate.command("summarizer")(summarizer_commands.evaluate)
 app.add_typer(model_commands.train, name="train")
 app.add_typer(model_commands.evaluate, name="evaluate")
 
@@ -97,6 +102,34 @@ def reviews(
 
     stack = connect(server, model, device, Kind.REVIEWS)
     analyze_file(file, out, report, text_columns, group_by, timeout, stack)
+
+
+@app.command()
+def summarize(
+    readings: Annotated[
+        list[Path], Argument(metavar="READING...", help="Text, HTML, docx or PDF, in English.")
+    ],
+    out: Annotated[
+        Path | None, Option(metavar="OUT.jsonl", help="Write every sentence, not a digest.")
+    ] = None,
+    words: Words = 120,
+    abstractive: Abstractive = False,
+    language: Language = "",
+    question: Annotated[str, Option(metavar="TEXT", help="Favour what bears on this.")] = "",
+    model: Model = None,
+    server: Server = None,
+    timeout: Timeout = None,
+    device: Device = None,
+) -> None:
+    """Outline readings and summarise them."""
+    from gistmark_jobs.records import Kind
+    from gistmark_server.cli.connect import connect
+    from gistmark_server.cli.summarize import Options, summarize_files
+
+    options = Options(words=words, abstractive=abstractive, language=language, question=question)
+    summarize_files(
+        readings, out, options, timeout, connect(server, model, device, Kind.SUMMARIZING)
+    )
 
 
 @app.command()

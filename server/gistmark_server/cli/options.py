@@ -31,7 +31,7 @@ def settings_from(named_folders: list[str] | None = None, **options: Any) -> Set
         raise CommandError(f"{subject}: {cause}.") from error
     except SettingsError as error:
         raise CommandError(
-            'GISTMARK_MODELS must be JSON, as {"name": "folder"}, '
+            'GISTMARK_MODELS and GISTMARK_TRANSLATORS must be JSON, as {"name": "folder"}, '
             'and GISTMARK_WORKER_MODELS and GISTMARK_LMS_NETWORKS too, as ["one", "two"].'
         ) from error
 

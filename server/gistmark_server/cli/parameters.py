@@ -15,7 +15,7 @@ Models = Annotated[
     Option("--model", metavar="NAME=DIR", help="Offer a model folder by name. Repeatable."),
 ]
 Server = Annotated[
-    str | None, Option(metavar="HOST:PORT", help="Score on this server instead of starting one.")
+    str | None, Option(metavar="HOST:PORT", help="Use this server instead of starting one.")
 ]
 Model = Annotated[str | None, Option(metavar="NAME|DIR", help="A model's name or folder.")]
 Timeout = Annotated[
@@ -28,3 +28,8 @@ CommentColumns = Annotated[
 TextColumn = Annotated[
     str | None, Option(metavar="NAME", help="The column of summaries, if it is not evident.")
 ]
+Words = Annotated[
+    int, Option(min=1, max=1_000, metavar="N", help="Add whole sentences until there are N words.")
+]
+Abstractive = Annotated[bool, Option("--abstractive", help="Reword the chosen sentences.")]
+Language = Annotated[str, Option(metavar="CODE", help="Write in this language, such as de or fr.")]

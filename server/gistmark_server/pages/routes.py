@@ -42,6 +42,7 @@ def page_routes(backend: Backend, keyring: Keyring) -> list[BaseRoute]:
         at(f"{_HOME}/waiting", for_roles(student=student.is_waiting)),
         at(f"{_HOME}/setup", for_roles(teacher=setup.show)),
         at(f"{_HOME}/setup", for_roles(teacher=setup.save), "POST"),
+        at(f"{_HOME}/outline", for_roles(teacher=setup.show_outline)),
         at(f"{_HOME}/class", for_roles(teacher=teacher.act_on_class), "POST"),
         at(f"{_HOME}/class.csv", for_roles(teacher=teacher.export)),
         at(f"{_HOME}/students/{{learner}}", for_roles(teacher=teacher.show_work)),

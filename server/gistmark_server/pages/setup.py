@@ -1,4 +1,4 @@
-"""The teacher's set-up page: first the reading, then its key ideas and the rules."""
+"""The teacher's set-up page: the reading, then its key ideas and the rules. Also its outline."""
 
 from typing import Any
 
@@ -12,6 +12,7 @@ from gistmark_server.classroom.learners import NotAllowed
 from gistmark_server.classroom.rules import Rules
 from gistmark_server.lti import deep_links, keys, platforms
 from gistmark_server.lti.registration import LAUNCH_PATH
+from gistmark_server.outlines import key_ideas, main_branches
 from gistmark_server.pages import files
 from gistmark_server.pages.errors import PageError, as_page_error
 from gistmark_server.pages.page import see
@@ -38,6 +39,13 @@ async def show(page: ActivityPage) -> Response:
     return await _form(page, values | page.activity.rules.model_dump(), bool(page.task))
 
 
+async def show_outline(page: ActivityPage) -> Response:
+    if not page.task:
+        return see(f"{page.base}/setup")
+    outline = await page.classroom.outline(page.task.reading, page.task.assignment.question)
+    return await page.render("outline", outline=outline, root=outline and main_branches(outline))
+
+
 async def save(page: ActivityPage) -> Response:
     for other, title in await _others(page):
         if other.id == page.field("existing"):
@@ -54,9 +62,9 @@ async def save(page: ActivityPage) -> Response:
         if not values["title"]:
             raise PageError(400, "The activity needs a title.")
         if uploaded is not None or not has_rules or page.field("suggest"):
-            ideas = await page.classroom.suggest_ideas(values["reading"], values["question"])
-            values["ideas"] = "\n\n".join(ideas) if ideas else values["ideas"]
-            return await _form(page, values | rules, True, has_no_ideas=not ideas)
+            if outline := await page.classroom.outline(values["reading"], values["question"]):
+                values["ideas"] = "\n\n".join(key_ideas(outline))
+            return await _form(page, values | rules, True, has_no_ideas=not outline)
         checked = _checked(rules)
         await page.classroom.set_task(
             page.task, values["title"], values["reading"], values["question"], page.lines("ideas")

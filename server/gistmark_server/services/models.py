@@ -12,7 +12,7 @@ class ModelService(Service, ModelServiceServicer):
     async def ListModels(self, request: ListModelsRequest, context: object) -> ListModelsResponse:
         settings = self.backend.settings
         workers = await self.backend.read(presence.live_workers, settings.silence_seconds)
-        response = ListModelsResponse(limits=LIMITS)
+        response = ListModelsResponse(limits=LIMITS, languages=settings.languages)
         for name in settings.model_names:
             model = max(
                 (Model(**worker.models[name]) for worker in workers if name in worker.models),

@@ -14,7 +14,16 @@ from gistmark_models.encoding.export_cache import exported
 from gistmark_models.encoding.tokens import load_tokenizer
 from gistmark_models.pretrained import Pretrained
 
+Vectors = NDArray[np.float32]
+Encode = Callable[[Sequence[str]], Vectors]
 Run = Callable[[Iterable[Sequence[NDArray[Any]]]], list[NDArray[np.float32]]]
+
+# Every threshold on a cosine in scoring and summarising was set for these weights.
+MINILM = Pretrained(
+    name="sentence-transformers/all-MiniLM-L6-v2",
+    revision="1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    sha256="53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+)
 
 _LONGEST_TOKENS = 256
 _PAD_TO = 4

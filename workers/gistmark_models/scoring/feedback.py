@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from cachetools import LRUCache, cached
 
+from gistmark_models.encoding.sentence_encoder import Encode
 from gistmark_models.scoring.analysis.borrowing import runs
-from gistmark_models.scoring.analysis.english import stems
 from gistmark_models.scoring.analysis.lexicon import Lexicon
-from gistmark_models.scoring.analysis.reading import Encode, Reading
+from gistmark_models.scoring.analysis.reading import Reading
 from gistmark_models.scoring.analysis.summary import Analysis
 from gistmark_models.scoring.ideas import Ideas
 from gistmark_models.scoring.results import CopiedPassage, Feedback, KeyIdea, Use
+from gistmark_models.text.english import stems
 
 _CACHED_ASSIGNMENTS = 256
 # Fewer than this, and a shared passage is only a common phrase.

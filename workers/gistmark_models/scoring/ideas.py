@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gistmark_models.encoding.sentence_encoder import Encode, Vectors
 from gistmark_models.scoring.analysis.lexicon import Lexicon
-from gistmark_models.scoring.analysis.reading import Encode, Reading, Vectors
-from gistmark_models.scoring.analysis.salience import key_sentences
+from gistmark_models.scoring.analysis.reading import Reading
 from gistmark_models.scoring.analysis.summary import Analysis
+from gistmark_models.summarizing.selection import key_sentences
 from gistmark_models.text.clean import CleanText
 from gistmark_models.text.normalize import normalize
 
@@ -37,8 +38,8 @@ class Ideas:
             self.texts, vectors = list(given), encode([CleanText(idea).text for idea in given])
         else:
             asked = encode([normalize(question)])[0] if question.strip() else None
-            rows = key_sentences(reading.vectors, reading.salience, asked)
-            self.texts, vectors = [reading.sentence_text(r) for r in rows], reading.vectors[rows]
+            rows = key_sentences(reading, reading.vectors, reading.salience, asked)
+            self.texts, vectors = [reading.text_of(r) for r in rows], reading.vectors[rows]
         self._lexicon = lexicon
         phrases = [CleanText(text).words for text in self.texts]
         self._least_closeness = np.maximum(
@@ -51,7 +52,7 @@ class Ideas:
         self._terms = lexicon.terms(phrases, reading)
         if given:
             rows = self._places_in(reading)
-        self.paragraphs = [reading.paragraph_at(reading.sentence_span(row)[0]) for row in rows]
+        self.paragraphs = [reading.paragraph_at(reading.spans[row][0]) for row in rows]
 
     def covering(self, analysis: Analysis) -> list[int | None]:
         """Return, for each idea, the row of the sentence that covers it best."""
@@ -65,7 +66,7 @@ class Ideas:
     def _places_in(self, reading: Reading) -> list[int]:
         nearness = self._reading_directions @ self._directions.T
         rows = np.unique(np.argsort(-nearness, axis=0)[:_LIKELY_PLACES])
-        sentences = [CleanText(reading.sentence_text(row)).words for row in rows]
+        sentences = [CleanText(reading.text_of(row)).words for row in rows]
         return [int(rows[n]) for n in self._closeness(sentences, reading.vectors[rows]).argmax(0)]
 
     def _closeness(self, sentences: Sequence[Sequence[str]], vectors: Vectors) -> Vectors:

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from gistmark_models.scoring.analysis.english import FUNCTION_WORDS
-from gistmark_models.scoring.analysis.sentences import units
 from gistmark_models.scoring.analysis.word_order_training import as_learner
 from gistmark_models.text.clean import CleanText
+from gistmark_models.text.english import FUNCTION_WORDS
 from gistmark_models.text.normalize import LETTERS, normalize
+from gistmark_models.text.units import units
 
 _CYRILLIC_TWINS = str.maketrans("aceopxy", "\u0430\u0441\u0435\u043e\u0440\u0445\u0443")
 _FOREIGN_EXAMPLES = (

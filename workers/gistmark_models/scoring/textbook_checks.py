@@ -9,11 +9,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from tabulate import tabulate
 
 from gistmark_models.errors import InputError
-from gistmark_models.scoring.analysis.sentences import units
 from gistmark_models.scoring.results import Assessment, Submission, Use
 from gistmark_models.scoring.scorer import Scorer
 from gistmark_models.text.normalize import normalize
 from gistmark_models.text.sections import Section
+from gistmark_models.text.units import units
 
 _FEWEST_SENTENCES = 4
 _SAME_IDEA = 0.45

@@ -35,6 +35,10 @@ class CleanText:
     def typed_span(self, span: Span) -> Span:
         return int(self._origins[span[0]]), int(self._origins[span[1] - 1]) + 1
 
+    def clean_span(self, typed: Span) -> Span:
+        start, end = self._origins.searchsorted(typed).clip(max=len(self.text)).tolist()
+        return start, end
+
     def span_of_words(self, first: int, end: int) -> Span:
         return int(self.starts[first]), int(self.ends[end - 1])
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
+from gistmark_models.errors import ModelLoadError
 from gistmark_models.text.normalize import LETTERS
 
 _KNOWN_SHARE = 0.6
@@ -29,6 +30,8 @@ def is_foreign(text: str, language: str, known_words: Collection[str]) -> bool:
     if sum(word in known_words for word in words) >= _KNOWN_SHARE * len(words):
         return False
     chances = dict(_detector().rank(sample))
+    if language not in chances:
+        raise ModelLoadError(f"Text cannot be checked for the language '{language}'.")
     return bool(max(chances.values()) > _ODDS * chances[language])
 
 

@@ -100,7 +100,7 @@ class Job(_message.Message):
     failed_count: _builtins.int
     """How many items failed on their own. Items left when a job stops early are not counted."""
     kind: _builtins.str
-    """What the items are: `scoring` for summaries, or `reviews`."""
+    """What the items are: `scoring` for summaries, `reviews`, or `summarizing` for readings."""
     assignment: _builtins.str
     """The assignment that the job scores for, if any."""
     @_builtins.property

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from gistmark.v1 import results_pb2 as gistmark_dot_v1_dot_results__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18gistmark/v1/models.proto\x12\x0bgistmark.v1\x1a\x19gistmark/v1/results.proto\"\x13\n\x11ListModelsRequest\"]\n\x12ListModelsResponse\x12\"\n\x06models\x18\x01 \x03(\x0b\x32\x12.gistmark.v1.Model\x12#\n\x06limits\x18\x02 \x01(\x0b\x32\x13.gistmark.v1.Limits\"\x9b\x02\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nis_default\x18\x02 \x01(\x08\x12&\n\x05state\x18\x03 \x01(\x0e\x32\x17.gistmark.v1.ModelState\x12\x10\n\x08revision\x18\x04 \x01(\t\x12.\n\x06scales\x18\x05 \x03(\x0b\x32\x1e.gistmark.v1.Model.ScalesEntry\x12\x0e\n\x06\x64\x65vice\x18\x06 \x01(\t\x12%\n\x07\x66\x61ilure\x18\x07 \x01(\x0b\x32\x14.gistmark.v1.Failure\x12\x0c\n\x04kind\x18\x08 \x01(\t\x1a\x41\n\x0bScalesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.gistmark.v1.Scale:\x02\x38\x01\"S\n\x05Scale\x12\x0c\n\x04mean\x18\x01 \x01(\x01\x12\x1a\n\x12standard_deviation\x18\x02 \x01(\x01\x12\x0f\n\x07minimum\x18\x03 \x01(\x01\x12\x0f\n\x07maximum\x18\x04 \x01(\x01\"\xc1\x01\n\x06Limits\x12\x17\n\x0ftext_characters\x18\x01 \x01(\x05\x12\x1a\n\x12reading_characters\x18\x02 \x01(\x05\x12\x15\n\rid_characters\x18\x03 \x01(\x05\x12\x11\n\tjob_items\x18\x04 \x01(\x05\x12\x15\n\rrequest_items\x18\x05 \x01(\x05\x12\x15\n\rrequest_bytes\x18\x06 \x01(\x05\x12\x11\n\tkey_ideas\x18\x07 \x01(\x05\x12\x17\n\x0fidea_characters\x18\x08 \x01(\x05*t\n\nModelState\x12\x1b\n\x17MODEL_STATE_UNSPECIFIED\x10\x00\x12\x1a\n\x16MODEL_STATE_NOT_LOADED\x10\x01\x12\x15\n\x11MODEL_STATE_READY\x10\x02\x12\x16\n\x12MODEL_STATE_FAILED\x10\x03\x32]\n\x0cModelService\x12M\n\nListModels\x12\x1e.gistmark.v1.ListModelsRequest\x1a\x1f.gistmark.v1.ListModelsResponseB_\n\x0bgistmark.v1B\x0bModelsProtoP\x01Z\x16gistmark/v1;gistmarkv1\xaa\x02\x0bGistmark.V1\xca\x02\x0bGistmark\\V1\xea\x02\x0cGistmark::V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18gistmark/v1/models.proto\x12\x0bgistmark.v1\x1a\x19gistmark/v1/results.proto\"\x13\n\x11ListModelsRequest\"p\n\x12ListModelsResponse\x12\"\n\x06models\x18\x01 \x03(\x0b\x32\x12.gistmark.v1.Model\x12#\n\x06limits\x18\x02 \x01(\x0b\x32\x13.gistmark.v1.Limits\x12\x11\n\tlanguages\x18\x03 \x03(\t\"\x9b\x02\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nis_default\x18\x02 \x01(\x08\x12&\n\x05state\x18\x03 \x01(\x0e\x32\x17.gistmark.v1.ModelState\x12\x10\n\x08revision\x18\x04 \x01(\t\x12.\n\x06scales\x18\x05 \x03(\x0b\x32\x1e.gistmark.v1.Model.ScalesEntry\x12\x0e\n\x06\x64\x65vice\x18\x06 \x01(\t\x12%\n\x07\x66\x61ilure\x18\x07 \x01(\x0b\x32\x14.gistmark.v1.Failure\x12\x0c\n\x04kind\x18\x08 \x01(\t\x1a\x41\n\x0bScalesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.gistmark.v1.Scale:\x02\x38\x01\"S\n\x05Scale\x12\x0c\n\x04mean\x18\x01 \x01(\x01\x12\x1a\n\x12standard_deviation\x18\x02 \x01(\x01\x12\x0f\n\x07minimum\x18\x03 \x01(\x01\x12\x0f\n\x07maximum\x18\x04 \x01(\x01\"\xea\x01\n\x06Limits\x12\x17\n\x0ftext_characters\x18\x01 \x01(\x05\x12\x1a\n\x12reading_characters\x18\x02 \x01(\x05\x12\x15\n\rid_characters\x18\x03 \x01(\x05\x12\x11\n\tjob_items\x18\x04 \x01(\x05\x12\x15\n\rrequest_items\x18\x05 \x01(\x05\x12\x15\n\rrequest_bytes\x18\x06 \x01(\x05\x12\x11\n\tkey_ideas\x18\x07 \x01(\x05\x12\x17\n\x0fidea_characters\x18\x08 \x01(\x05\x12\x15\n\rsummary_words\x18\t \x01(\x05\x12\x10\n\x08mentions\x18\n \x01(\x05*t\n\nModelState\x12\x1b\n\x17MODEL_STATE_UNSPECIFIED\x10\x00\x12\x1a\n\x16MODEL_STATE_NOT_LOADED\x10\x01\x12\x15\n\x11MODEL_STATE_READY\x10\x02\x12\x16\n\x12MODEL_STATE_FAILED\x10\x03\x32]\n\x0cModelService\x12M\n\nListModels\x12\x1e.gistmark.v1.ListModelsRequest\x1a\x1f.gistmark.v1.ListModelsResponseB_\n\x0bgistmark.v1B\x0bModelsProtoP\x01Z\x16gistmark/v1;gistmarkv1\xaa\x02\x0bGistmark.V1\xca\x02\x0bGistmark\\V1\xea\x02\x0cGistmark::V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,20 +35,20 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\013gistmark.v1B\013ModelsProtoP\001Z\026gistmark/v1;gistmarkv1\252\002\013Gistmark.V1\312\002\013Gistmark\\V1\352\002\014Gistmark::V1'
   _globals['_MODEL_SCALESENTRY']._loaded_options = None
   _globals['_MODEL_SCALESENTRY']._serialized_options = b'8\001'
-  _globals['_MODELSTATE']._serialized_start=751
-  _globals['_MODELSTATE']._serialized_end=867
+  _globals['_MODELSTATE']._serialized_start=811
+  _globals['_MODELSTATE']._serialized_end=927
   _globals['_LISTMODELSREQUEST']._serialized_start=68
   _globals['_LISTMODELSREQUEST']._serialized_end=87
   _globals['_LISTMODELSRESPONSE']._serialized_start=89
-  _globals['_LISTMODELSRESPONSE']._serialized_end=182
-  _globals['_MODEL']._serialized_start=185
-  _globals['_MODEL']._serialized_end=468
-  _globals['_MODEL_SCALESENTRY']._serialized_start=403
-  _globals['_MODEL_SCALESENTRY']._serialized_end=468
-  _globals['_SCALE']._serialized_start=470
-  _globals['_SCALE']._serialized_end=553
-  _globals['_LIMITS']._serialized_start=556
-  _globals['_LIMITS']._serialized_end=749
-  _globals['_MODELSERVICE']._serialized_start=869
-  _globals['_MODELSERVICE']._serialized_end=962
+  _globals['_LISTMODELSRESPONSE']._serialized_end=201
+  _globals['_MODEL']._serialized_start=204
+  _globals['_MODEL']._serialized_end=487
+  _globals['_MODEL_SCALESENTRY']._serialized_start=422
+  _globals['_MODEL_SCALESENTRY']._serialized_end=487
+  _globals['_SCALE']._serialized_start=489
+  _globals['_SCALE']._serialized_end=572
+  _globals['_LIMITS']._serialized_start=575
+  _globals['_LIMITS']._serialized_end=809
+  _globals['_MODELSERVICE']._serialized_start=929
+  _globals['_MODELSERVICE']._serialized_end=1022
 # @@protoc_insertion_point(module_scope)

@@ -73,6 +73,7 @@ class ListModelsResponse(_message.Message):
 
     MODELS_FIELD_NUMBER: _builtins.int
     LIMITS_FIELD_NUMBER: _builtins.int
+    LANGUAGES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def models(self) -> _containers.RepeatedCompositeFieldContainer[Global___Model]:
         """In order of name."""
@@ -81,15 +82,20 @@ class ListModelsResponse(_message.Message):
     def limits(self) -> Global___Limits:
         """The limits on requests, for every model."""
 
+    @_builtins.property
+    def languages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The languages that a reading can be summarised in, as ISO 639-1 codes."""
+
     def __init__(
         self,
         *,
         models: _abc.Iterable[Global___Model] | None = ...,
         limits: Global___Limits | None = ...,
+        languages: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["limits", b"limits"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["limits", b"limits", "models", b"models"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["languages", b"languages", "limits", b"limits", "models", b"models"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -141,7 +147,7 @@ class Model(_message.Message):
     device: _builtins.str
     """Where the model runs, such as `cpu` or `cuda`. Set when READY."""
     kind: _builtins.str
-    """The `kind` of job that it does: `scoring` or `reviews`. Empty for a folder until it is READY."""
+    """The `kind` of job that it does, as in `Job`. Empty for a folder until it is READY."""
     @_builtins.property
     def scales(self) -> _containers.MessageMap[_builtins.str, Global___Scale]:
         """The scale of each score, by its field name in `SummaryScores`, or of each aspect. Set when
@@ -220,6 +226,8 @@ class Limits(_message.Message):
     REQUEST_BYTES_FIELD_NUMBER: _builtins.int
     KEY_IDEAS_FIELD_NUMBER: _builtins.int
     IDEA_CHARACTERS_FIELD_NUMBER: _builtins.int
+    SUMMARY_WORDS_FIELD_NUMBER: _builtins.int
+    MENTIONS_FIELD_NUMBER: _builtins.int
     text_characters: _builtins.int
     """Characters in a summary or a review."""
     reading_characters: _builtins.int
@@ -236,6 +244,10 @@ class Limits(_message.Message):
     """Key ideas that a teacher may give."""
     idea_characters: _builtins.int
     """Characters in a key idea, a question or an assignment's name."""
+    summary_words: _builtins.int
+    """Words that a reading's summary may be asked to have."""
+    mentions: _builtins.int
+    """Mentions that a caller may give for a reading's entities."""
     def __init__(
         self,
         *,
@@ -247,10 +259,12 @@ class Limits(_message.Message):
         request_bytes: _builtins.int = ...,
         key_ideas: _builtins.int = ...,
         idea_characters: _builtins.int = ...,
+        summary_words: _builtins.int = ...,
+        mentions: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id_characters", b"id_characters", "idea_characters", b"idea_characters", "job_items", b"job_items", "key_ideas", b"key_ideas", "reading_characters", b"reading_characters", "request_bytes", b"request_bytes", "request_items", b"request_items", "text_characters", b"text_characters"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id_characters", b"id_characters", "idea_characters", b"idea_characters", "job_items", b"job_items", "key_ideas", b"key_ideas", "mentions", b"mentions", "reading_characters", b"reading_characters", "request_bytes", b"request_bytes", "request_items", b"request_items", "summary_words", b"summary_words", "text_characters", b"text_characters"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

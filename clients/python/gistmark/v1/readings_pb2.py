@@ -22,10 +22,12 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from gistmark.v1 import jobs_pb2 as gistmark_dot_v1_dot_jobs__pb2
+from gistmark.v1 import results_pb2 as gistmark_dot_v1_dot_results__pb2
 from google.protobuf import empty_pb2 as google_dot_protobuf_dot_empty__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1agistmark/v1/readings.proto\x12\x0bgistmark.v1\x1a\x1bgoogle/protobuf/empty.proto\"%\n\x07Reading\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"=\n\x14\x43reateReadingRequest\x12%\n\x07reading\x18\x01 \x01(\x0b\x32\x14.gistmark.v1.Reading\"!\n\x11GetReadingRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"$\n\x14\x44\x65leteReadingRequest\x12\x0c\n\x04name\x18\x01 \x01(\t2\xea\x01\n\x0eReadingService\x12H\n\rCreateReading\x12!.gistmark.v1.CreateReadingRequest\x1a\x14.gistmark.v1.Reading\x12\x42\n\nGetReading\x12\x1e.gistmark.v1.GetReadingRequest\x1a\x14.gistmark.v1.Reading\x12J\n\rDeleteReading\x12!.gistmark.v1.DeleteReadingRequest\x1a\x16.google.protobuf.EmptyBa\n\x0bgistmark.v1B\rReadingsProtoP\x01Z\x16gistmark/v1;gistmarkv1\xaa\x02\x0bGistmark.V1\xca\x02\x0bGistmark\\V1\xea\x02\x0cGistmark::V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1agistmark/v1/readings.proto\x12\x0bgistmark.v1\x1a\x16gistmark/v1/jobs.proto\x1a\x19gistmark/v1/results.proto\x1a\x1bgoogle/protobuf/empty.proto\"%\n\x07Reading\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"=\n\x14\x43reateReadingRequest\x12%\n\x07reading\x18\x01 \x01(\x0b\x32\x14.gistmark.v1.Reading\"!\n\x11GetReadingRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"$\n\x14\x44\x65leteReadingRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"P\n\x08\x44ocument\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0f\n\x07item_id\x18\x02 \x01(\t\x12%\n\x08\x65ntities\x18\x03 \x03(\x0b\x32\x13.gistmark.v1.Entity\"-\n\x06\x45ntity\x12#\n\x08mentions\x18\x01 \x03(\x0b\x32\x11.gistmark.v1.Span\"X\n\x0eSummaryOptions\x12\r\n\x05words\x18\x01 \x01(\x05\x12\x13\n\x0b\x61\x62stractive\x18\x02 \x01(\x08\x12\x10\n\x08language\x18\x03 \x01(\t\x12\x10\n\x08question\x18\x04 \x01(\t\"\xb2\x01\n\x17SummarizeReadingRequest\x12)\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x15.gistmark.v1.DocumentH\x00\x12\x11\n\x07reading\x18\x02 \x01(\tH\x00\x12,\n\x07options\x18\x03 \x01(\x0b\x32\x1b.gistmark.v1.SummaryOptions\x12\r\n\x05model\x18\x04 \x01(\t\x12\x12\n\nrequest_id\x18\x05 \x01(\tB\x08\n\x06source\"P\n\x18SummarizeReadingResponse\x12\'\n\x06result\x18\x01 \x01(\x0b\x32\x17.gistmark.v1.ItemResult\x12\x0b\n\x03job\x18\x02 \x01(\t\"\xac\x01\n\x1b\x43reateSummarizingJobRequest\x12(\n\tdocuments\x18\x01 \x03(\x0b\x32\x15.gistmark.v1.Document\x12,\n\x07options\x18\x02 \x01(\x0b\x32\x1b.gistmark.v1.SummaryOptions\x12\r\n\x05model\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\x12\x12\n\nitem_count\x18\x05 \x01(\x05\"\\\n\x13\x41\x64\x64\x44ocumentsRequest\x12\x0b\n\x03job\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\x05\x12(\n\tdocuments\x18\x03 \x03(\x0b\x32\x15.gistmark.v1.Document2\xe3\x03\n\x0eReadingService\x12H\n\rCreateReading\x12!.gistmark.v1.CreateReadingRequest\x1a\x14.gistmark.v1.Reading\x12\x42\n\nGetReading\x12\x1e.gistmark.v1.GetReadingRequest\x1a\x14.gistmark.v1.Reading\x12J\n\rDeleteReading\x12!.gistmark.v1.DeleteReadingRequest\x1a\x16.google.protobuf.Empty\x12_\n\x10SummarizeReading\x12$.gistmark.v1.SummarizeReadingRequest\x1a%.gistmark.v1.SummarizeReadingResponse\x12R\n\x14\x43reateSummarizingJob\x12(.gistmark.v1.CreateSummarizingJobRequest\x1a\x10.gistmark.v1.Job\x12\x42\n\x0c\x41\x64\x64\x44ocuments\x12 .gistmark.v1.AddDocumentsRequest\x1a\x10.gistmark.v1.JobBa\n\x0bgistmark.v1B\rReadingsProtoP\x01Z\x16gistmark/v1;gistmarkv1\xaa\x02\x0bGistmark.V1\xca\x02\x0bGistmark\\V1\xea\x02\x0cGistmark::V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,14 +35,28 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'gistmark.v1.readings_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013gistmark.v1B\rReadingsProtoP\001Z\026gistmark/v1;gistmarkv1\252\002\013Gistmark.V1\312\002\013Gistmark\\V1\352\002\014Gistmark::V1'
-  _globals['_READING']._serialized_start=72
-  _globals['_READING']._serialized_end=109
-  _globals['_CREATEREADINGREQUEST']._serialized_start=111
-  _globals['_CREATEREADINGREQUEST']._serialized_end=172
-  _globals['_GETREADINGREQUEST']._serialized_start=174
-  _globals['_GETREADINGREQUEST']._serialized_end=207
-  _globals['_DELETEREADINGREQUEST']._serialized_start=209
-  _globals['_DELETEREADINGREQUEST']._serialized_end=245
-  _globals['_READINGSERVICE']._serialized_start=248
-  _globals['_READINGSERVICE']._serialized_end=482
+  _globals['_READING']._serialized_start=123
+  _globals['_READING']._serialized_end=160
+  _globals['_CREATEREADINGREQUEST']._serialized_start=162
+  _globals['_CREATEREADINGREQUEST']._serialized_end=223
+  _globals['_GETREADINGREQUEST']._serialized_start=225
+  _globals['_GETREADINGREQUEST']._serialized_end=258
+  _globals['_DELETEREADINGREQUEST']._serialized_start=260
+  _globals['_DELETEREADINGREQUEST']._serialized_end=296
+  _globals['_DOCUMENT']._serialized_start=298
+  _globals['_DOCUMENT']._serialized_end=378
+  _globals['_ENTITY']._serialized_start=380
+  _globals['_ENTITY']._serialized_end=425
+  _globals['_SUMMARYOPTIONS']._serialized_start=427
+  _globals['_SUMMARYOPTIONS']._serialized_end=515
+  _globals['_SUMMARIZEREADINGREQUEST']._serialized_start=518
+  _globals['_SUMMARIZEREADINGREQUEST']._serialized_end=696
+  _globals['_SUMMARIZEREADINGRESPONSE']._serialized_start=698
+  _globals['_SUMMARIZEREADINGRESPONSE']._serialized_end=778
+  _globals['_CREATESUMMARIZINGJOBREQUEST']._serialized_start=781
+  _globals['_CREATESUMMARIZINGJOBREQUEST']._serialized_end=953
+  _globals['_ADDDOCUMENTSREQUEST']._serialized_start=955
+  _globals['_ADDDOCUMENTSREQUEST']._serialized_end=1047
+  _globals['_READINGSERVICE']._serialized_start=1050
+  _globals['_READINGSERVICE']._serialized_end=1533
 # @@protoc_insertion_point(module_scope)

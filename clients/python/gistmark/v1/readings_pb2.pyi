@@ -3,8 +3,11 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
+from gistmark.v1 import results_pb2 as _results_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -109,3 +112,243 @@ class DeleteReadingRequest(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DeleteReadingRequest: _TypeAlias = DeleteReadingRequest  # noqa: Y015
+
+@_typing.final
+class Document(_message.Message):
+    """A reading that is sent to be summarised."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    ITEM_ID_FIELD_NUMBER: _builtins.int
+    ENTITIES_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """Required. English of at most 400,000 code points, with a blank line between paragraphs."""
+    item_id: _builtins.str
+    """The caller's label for this reading, echoed in its result. At most 256 code points."""
+    @_builtins.property
+    def entities(self) -> _containers.RepeatedCompositeFieldContainer[Global___Entity]:
+        """The caller's own coreference, with at most 20,000 mentions in all. Empty to have it guessed."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        item_id: _builtins.str = ...,
+        entities: _abc.Iterable[Global___Entity] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entities", b"entities", "item_id", b"item_id", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Document: _TypeAlias = Document  # noqa: Y015
+
+@_typing.final
+class Entity(_message.Message):
+    """Something that a reading mentions more than once."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MENTIONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def mentions(self) -> _containers.RepeatedCompositeFieldContainer[_results_pb2.Span]:
+        """Where the reading's text mentions it."""
+
+    def __init__(
+        self,
+        *,
+        mentions: _abc.Iterable[_results_pb2.Span] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["mentions", b"mentions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Entity: _TypeAlias = Entity  # noqa: Y015
+
+@_typing.final
+class SummaryOptions(_message.Message):
+    """What kind of summary to make."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORDS_FIELD_NUMBER: _builtins.int
+    ABSTRACTIVE_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    QUESTION_FIELD_NUMBER: _builtins.int
+    words: _builtins.int
+    """Whole sentences are added until their English has this many words. At most 1,000. 0 means 120."""
+    abstractive: _builtins.bool
+    """Reword the chosen sentences instead of quoting them."""
+    language: _builtins.str
+    """One of the `languages` that `ModelService` lists. A region, as in `de-AT`, is ignored.
+    Empty for English.
+    """
+    question: _builtins.str
+    """Draws the summary and the key ideas toward its subject. At most 1,000 code points."""
+    def __init__(
+        self,
+        *,
+        words: _builtins.int = ...,
+        abstractive: _builtins.bool = ...,
+        language: _builtins.str = ...,
+        question: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["abstractive", b"abstractive", "language", b"language", "question", b"question", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SummaryOptions: _TypeAlias = SummaryOptions  # noqa: Y015
+
+@_typing.final
+class SummarizeReadingRequest(_message.Message):
+    """The request of `SummarizeReading`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DOCUMENT_FIELD_NUMBER: _builtins.int
+    READING_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    reading: _builtins.str
+    """A registered reading, as `readings/{id}`."""
+    model: _builtins.str
+    """A summarising model that `ModelService` lists. Empty for the default one."""
+    request_id: _builtins.str
+    """Makes retries safe, as in `ScoreSummaryRequest`."""
+    @_builtins.property
+    def document(self) -> Global___Document:
+        """The reading itself."""
+
+    @_builtins.property
+    def options(self) -> Global___SummaryOptions:
+        """What kind of summary to make."""
+
+    def __init__(
+        self,
+        *,
+        document: Global___Document | None = ...,
+        reading: _builtins.str = ...,
+        options: Global___SummaryOptions | None = ...,
+        model: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "options", b"options", "reading", b"reading", "source", b"source"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "model", b"model", "options", b"options", "reading", b"reading", "request_id", b"request_id", "source", b"source"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_source: _TypeAlias = _typing.Literal["document", "reading"]  # noqa: Y015
+    _WhichOneofArgType_source: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_source) -> _WhichOneofReturnType_source | None: ...
+
+Global___SummarizeReadingRequest: _TypeAlias = SummarizeReadingRequest  # noqa: Y015
+
+@_typing.final
+class SummarizeReadingResponse(_message.Message):
+    """A summarised reading."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESULT_FIELD_NUMBER: _builtins.int
+    JOB_FIELD_NUMBER: _builtins.int
+    job: _builtins.str
+    """The one-item job that holds the text and the result until it is deleted, as `jobs/{id}`."""
+    @_builtins.property
+    def result(self) -> _results_pb2.ItemResult:
+        """The result. Its `reading` is always set."""
+
+    def __init__(
+        self,
+        *,
+        result: _results_pb2.ItemResult | None = ...,
+        job: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["result", b"result"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["job", b"job", "result", b"result"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SummarizeReadingResponse: _TypeAlias = SummarizeReadingResponse  # noqa: Y015
+
+@_typing.final
+class CreateSummarizingJobRequest(_message.Message):
+    """The request of `CreateSummarizingJob`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DOCUMENTS_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    ITEM_COUNT_FIELD_NUMBER: _builtins.int
+    model: _builtins.str
+    """A summarising model that `ModelService` lists. Empty for the default one."""
+    request_id: _builtins.str
+    """Makes retries safe, as in `CreateScoringJobRequest`."""
+    item_count: _builtins.int
+    """The size of the whole job, when `AddDocuments` will bring the rest. At most 100,000.
+    0 means that `documents` is the whole job.
+    """
+    @_builtins.property
+    def documents(self) -> _containers.RepeatedCompositeFieldContainer[Global___Document]:
+        """The readings, or the first chunk of them. At most 10,000, in a request of at most 16 MiB."""
+
+    @_builtins.property
+    def options(self) -> Global___SummaryOptions:
+        """What kind of summary to make of each."""
+
+    def __init__(
+        self,
+        *,
+        documents: _abc.Iterable[Global___Document] | None = ...,
+        options: Global___SummaryOptions | None = ...,
+        model: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+        item_count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["documents", b"documents", "item_count", b"item_count", "model", b"model", "options", b"options", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateSummarizingJobRequest: _TypeAlias = CreateSummarizingJobRequest  # noqa: Y015
+
+@_typing.final
+class AddDocumentsRequest(_message.Message):
+    """The request of `AddDocuments`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JOB_FIELD_NUMBER: _builtins.int
+    OFFSET_FIELD_NUMBER: _builtins.int
+    DOCUMENTS_FIELD_NUMBER: _builtins.int
+    job: _builtins.str
+    """Required. The job, as `jobs/{id}`."""
+    offset: _builtins.int
+    """The index of this chunk's first reading: the number of readings sent before it."""
+    @_builtins.property
+    def documents(self) -> _containers.RepeatedCompositeFieldContainer[Global___Document]:
+        """Required. At most 10,000, in a request of at most 16 MiB."""
+
+    def __init__(
+        self,
+        *,
+        job: _builtins.str = ...,
+        offset: _builtins.int = ...,
+        documents: _abc.Iterable[Global___Document] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["documents", b"documents", "job", b"job", "offset", b"offset"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AddDocumentsRequest: _TypeAlias = AddDocumentsRequest  # noqa: Y015

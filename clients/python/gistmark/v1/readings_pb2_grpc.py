@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from gistmark.v1 import jobs_pb2 as gistmark_dot_v1_dot_jobs__pb2
 from gistmark.v1 import readings_pb2 as gistmark_dot_v1_dot_readings__pb2
 from google.protobuf import empty_pb2 as google_dot_protobuf_dot_empty__pb2
 
@@ -27,7 +28,7 @@ if _version_not_supported:
 
 
 class ReadingServiceStub:
-    """Keeps readings, so that callers need not send one with every summary.
+    """Outlines and summarises readings, and keeps them so that callers need not send one each time.
     """
 
     def __init__(self, channel):
@@ -51,10 +52,25 @@ class ReadingServiceStub:
                 request_serializer=gistmark_dot_v1_dot_readings__pb2.DeleteReadingRequest.SerializeToString,
                 response_deserializer=google_dot_protobuf_dot_empty__pb2.Empty.FromString,
                 _registered_method=True)
+        self.SummarizeReading = channel.unary_unary(
+                '/gistmark.v1.ReadingService/SummarizeReading',
+                request_serializer=gistmark_dot_v1_dot_readings__pb2.SummarizeReadingRequest.SerializeToString,
+                response_deserializer=gistmark_dot_v1_dot_readings__pb2.SummarizeReadingResponse.FromString,
+                _registered_method=True)
+        self.CreateSummarizingJob = channel.unary_unary(
+                '/gistmark.v1.ReadingService/CreateSummarizingJob',
+                request_serializer=gistmark_dot_v1_dot_readings__pb2.CreateSummarizingJobRequest.SerializeToString,
+                response_deserializer=gistmark_dot_v1_dot_jobs__pb2.Job.FromString,
+                _registered_method=True)
+        self.AddDocuments = channel.unary_unary(
+                '/gistmark.v1.ReadingService/AddDocuments',
+                request_serializer=gistmark_dot_v1_dot_readings__pb2.AddDocumentsRequest.SerializeToString,
+                response_deserializer=gistmark_dot_v1_dot_jobs__pb2.Job.FromString,
+                _registered_method=True)
 
 
 class ReadingServiceServicer:
-    """Keeps readings, so that callers need not send one with every summary.
+    """Outlines and summarises readings, and keeps them so that callers need not send one each time.
     """
 
     def CreateReading(self, request, context):
@@ -78,6 +94,29 @@ class ReadingServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SummarizeReading(self, request, context):
+        """Outlines and summarises one reading and waits, ahead of any bulk work. A reading that cannot
+        be summarised fails the call.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CreateSummarizingJob(self, request, context):
+        """Stores many readings as a job and returns at once; follow it with `JobService`.
+        A reading that cannot be summarised fails alone, in its result.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AddDocuments(self, request, context):
+        """Uploads the next chunk of a job that is UPLOADING. Sending a chunk again changes nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ReadingServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -96,6 +135,21 @@ def add_ReadingServiceServicer_to_server(servicer, server):
                     request_deserializer=gistmark_dot_v1_dot_readings__pb2.DeleteReadingRequest.FromString,
                     response_serializer=google_dot_protobuf_dot_empty__pb2.Empty.SerializeToString,
             ),
+            'SummarizeReading': grpc.unary_unary_rpc_method_handler(
+                    servicer.SummarizeReading,
+                    request_deserializer=gistmark_dot_v1_dot_readings__pb2.SummarizeReadingRequest.FromString,
+                    response_serializer=gistmark_dot_v1_dot_readings__pb2.SummarizeReadingResponse.SerializeToString,
+            ),
+            'CreateSummarizingJob': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateSummarizingJob,
+                    request_deserializer=gistmark_dot_v1_dot_readings__pb2.CreateSummarizingJobRequest.FromString,
+                    response_serializer=gistmark_dot_v1_dot_jobs__pb2.Job.SerializeToString,
+            ),
+            'AddDocuments': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddDocuments,
+                    request_deserializer=gistmark_dot_v1_dot_readings__pb2.AddDocumentsRequest.FromString,
+                    response_serializer=gistmark_dot_v1_dot_jobs__pb2.Job.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'gistmark.v1.ReadingService', rpc_method_handlers)
@@ -105,7 +159,7 @@ def add_ReadingServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ReadingService:
-    """Keeps readings, so that callers need not send one with every summary.
+    """Outlines and summarises readings, and keeps them so that callers need not send one each time.
     """
 
     @staticmethod
@@ -179,6 +233,87 @@ class ReadingService:
             '/gistmark.v1.ReadingService/DeleteReading',
             gistmark_dot_v1_dot_readings__pb2.DeleteReadingRequest.SerializeToString,
             google_dot_protobuf_dot_empty__pb2.Empty.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SummarizeReading(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/gistmark.v1.ReadingService/SummarizeReading',
+            gistmark_dot_v1_dot_readings__pb2.SummarizeReadingRequest.SerializeToString,
+            gistmark_dot_v1_dot_readings__pb2.SummarizeReadingResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateSummarizingJob(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/gistmark.v1.ReadingService/CreateSummarizingJob',
+            gistmark_dot_v1_dot_readings__pb2.CreateSummarizingJobRequest.SerializeToString,
+            gistmark_dot_v1_dot_jobs__pb2.Job.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AddDocuments(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/gistmark.v1.ReadingService/AddDocuments',
+            gistmark_dot_v1_dot_readings__pb2.AddDocumentsRequest.SerializeToString,
+            gistmark_dot_v1_dot_jobs__pb2.Job.FromString,
             options,
             channel_credentials,
             insecure,

@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from gistmark.v1 import jobs_pb2 as _jobs_pb2
 from gistmark.v1 import readings_pb2 as _readings_pb2
 from google.protobuf import empty_pb2 as _empty_pb2
 from grpc import aio as _aio
@@ -28,7 +29,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class ReadingServiceStub:
-    """Keeps readings, so that callers need not send one with every summary."""
+    """Outlines and summarises readings, and keeps them so that callers need not send one each time."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -40,10 +41,20 @@ class ReadingServiceStub:
     """Returns a registered reading."""
     DeleteReading: _grpc.UnaryUnaryMultiCallable[_readings_pb2.DeleteReadingRequest, _empty_pb2.Empty]
     """Unregisters a reading. Its jobs are unaffected; the text is erased with the last of them."""
+    SummarizeReading: _grpc.UnaryUnaryMultiCallable[_readings_pb2.SummarizeReadingRequest, _readings_pb2.SummarizeReadingResponse]
+    """Outlines and summarises one reading and waits, ahead of any bulk work. A reading that cannot
+    be summarised fails the call.
+    """
+    CreateSummarizingJob: _grpc.UnaryUnaryMultiCallable[_readings_pb2.CreateSummarizingJobRequest, _jobs_pb2.Job]
+    """Stores many readings as a job and returns at once; follow it with `JobService`.
+    A reading that cannot be summarised fails alone, in its result.
+    """
+    AddDocuments: _grpc.UnaryUnaryMultiCallable[_readings_pb2.AddDocumentsRequest, _jobs_pb2.Job]
+    """Uploads the next chunk of a job that is UPLOADING. Sending a chunk again changes nothing."""
 
 @_typing.type_check_only
 class ReadingServiceAsyncStub(ReadingServiceStub):
-    """Keeps readings, so that callers need not send one with every summary."""
+    """Outlines and summarises readings, and keeps them so that callers need not send one each time."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     CreateReading: _aio.UnaryUnaryMultiCallable[_readings_pb2.CreateReadingRequest, _readings_pb2.Reading]  # type: ignore[assignment]
@@ -52,9 +63,19 @@ class ReadingServiceAsyncStub(ReadingServiceStub):
     """Returns a registered reading."""
     DeleteReading: _aio.UnaryUnaryMultiCallable[_readings_pb2.DeleteReadingRequest, _empty_pb2.Empty]  # type: ignore[assignment]
     """Unregisters a reading. Its jobs are unaffected; the text is erased with the last of them."""
+    SummarizeReading: _aio.UnaryUnaryMultiCallable[_readings_pb2.SummarizeReadingRequest, _readings_pb2.SummarizeReadingResponse]  # type: ignore[assignment]
+    """Outlines and summarises one reading and waits, ahead of any bulk work. A reading that cannot
+    be summarised fails the call.
+    """
+    CreateSummarizingJob: _aio.UnaryUnaryMultiCallable[_readings_pb2.CreateSummarizingJobRequest, _jobs_pb2.Job]  # type: ignore[assignment]
+    """Stores many readings as a job and returns at once; follow it with `JobService`.
+    A reading that cannot be summarised fails alone, in its result.
+    """
+    AddDocuments: _aio.UnaryUnaryMultiCallable[_readings_pb2.AddDocumentsRequest, _jobs_pb2.Job]  # type: ignore[assignment]
+    """Uploads the next chunk of a job that is UPLOADING. Sending a chunk again changes nothing."""
 
 class ReadingServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Keeps readings, so that callers need not send one with every summary."""
+    """Outlines and summarises readings, and keeps them so that callers need not send one each time."""
 
     @_abc_1.abstractmethod
     def CreateReading(
@@ -79,5 +100,33 @@ class ReadingServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_empty_pb2.Empty, _abc.Awaitable[_empty_pb2.Empty]]:
         """Unregisters a reading. Its jobs are unaffected; the text is erased with the last of them."""
+
+    @_abc_1.abstractmethod
+    def SummarizeReading(
+        self,
+        request: _readings_pb2.SummarizeReadingRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_readings_pb2.SummarizeReadingResponse, _abc.Awaitable[_readings_pb2.SummarizeReadingResponse]]:
+        """Outlines and summarises one reading and waits, ahead of any bulk work. A reading that cannot
+        be summarised fails the call.
+        """
+
+    @_abc_1.abstractmethod
+    def CreateSummarizingJob(
+        self,
+        request: _readings_pb2.CreateSummarizingJobRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_jobs_pb2.Job, _abc.Awaitable[_jobs_pb2.Job]]:
+        """Stores many readings as a job and returns at once; follow it with `JobService`.
+        A reading that cannot be summarised fails alone, in its result.
+        """
+
+    @_abc_1.abstractmethod
+    def AddDocuments(
+        self,
+        request: _readings_pb2.AddDocumentsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_jobs_pb2.Job, _abc.Awaitable[_jobs_pb2.Job]]:
+        """Uploads the next chunk of a job that is UPLOADING. Sending a chunk again changes nothing."""
 
 def add_ReadingServiceServicer_to_server(servicer: ReadingServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

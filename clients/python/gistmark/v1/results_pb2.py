@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19gistmark/v1/results.proto\x12\x0bgistmark.v1\"\xe9\x01\n\nItemResult\x12\r\n\x05index\x18\x01 \x01(\x05\x12\x0f\n\x07item_id\x18\x02 \x01(\t\x12\x12\n\nlearner_id\x18\x03 \x01(\t\x12\x16\n\x0emodel_revision\x18\x04 \x01(\t\x12\'\n\x07\x66\x61ilure\x18\x05 \x01(\x0b\x32\x14.gistmark.v1.FailureH\x00\x12,\n\x06scores\x18\x06 \x01(\x0b\x32\x1a.gistmark.v1.SummaryScoresH\x00\x12-\n\x06review\x18\x07 \x01(\x0b\x32\x1b.gistmark.v1.ReviewAnalysisH\x00\x42\t\n\x07outcome\"\x84\x02\n\rSummaryScores\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x01\x12\x0f\n\x07wording\x18\x02 \x01(\x01\x12\x18\n\x10reading_fraction\x18\x03 \x01(\x01\x12/\n\x10\x63ontent_standing\x18\x04 \x01(\x0b\x32\x15.gistmark.v1.Standing\x12/\n\x10wording_standing\x18\x05 \x01(\x0b\x32\x15.gistmark.v1.Standing\x12\x17\n\x0freference_group\x18\x06 \x01(\t\x12\x13\n\x0bprovisional\x18\x07 \x01(\x08\x12\'\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x08 \x01(\x0b\x32\x15.gistmark.v1.Feedback\"\xd2\x01\n\x08Standing\x12\x12\n\npercentile\x18\x01 \x01(\x05\x12!\n\x05level\x18\x02 \x01(\x0e\x32\x12.gistmark.v1.Level\x12\'\n\x08interval\x18\x03 \x01(\x0b\x32\x15.gistmark.v1.Interval\x12\x1d\n\x10\x63\x61librated_score\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x32\n\x13\x63\x61librated_interval\x18\x05 \x01(\x0b\x32\x15.gistmark.v1.IntervalB\x13\n\x11_calibrated_score\"%\n\x08Interval\x12\x0b\n\x03low\x18\x01 \x01(\x01\x12\x0c\n\x04high\x18\x02 \x01(\x01\"\xc4\x01\n\x08\x46\x65\x65\x64\x62\x61\x63k\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\'\n\tkey_ideas\x18\x02 \x03(\x0b\x32\x14.gistmark.v1.KeyIdea\x12\x33\n\x0f\x63opied_passages\x18\x03 \x03(\x0b\x32\x1a.gistmark.v1.CopiedPassage\x12\x39\n\x12uncounted_passages\x18\x04 \x03(\x0b\x32\x1d.gistmark.v1.UncountedPassage\x12\x11\n\tnext_step\x18\x05 \x01(\t\"\x8d\x01\n\x07KeyIdea\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x11\n\tparagraph\x18\x02 \x01(\x05\x12)\n\x0eparagraph_span\x18\x03 \x01(\x0b\x32\x11.gistmark.v1.Span\x12\x0f\n\x07\x63overed\x18\x04 \x01(\x08\x12%\n\ncovered_by\x18\x05 \x01(\x0b\x32\x11.gistmark.v1.Span\"]\n\rCopiedPassage\x12%\n\nin_summary\x18\x01 \x01(\x0b\x32\x11.gistmark.v1.Span\x12%\n\nin_reading\x18\x02 \x01(\x0b\x32\x11.gistmark.v1.Span\"C\n\x10UncountedPassage\x12\x1f\n\x04span\x18\x01 \x01(\x0b\x32\x11.gistmark.v1.Span\x12\x0e\n\x06reason\x18\x02 \x01(\t\"p\n\x0eReviewAnalysis\x12\x0c\n\x04text\x18\x01 \x01(\t\x12*\n\x07\x61spects\x18\x02 \x03(\x0b\x32\x19.gistmark.v1.AspectRating\x12$\n\tsentences\x18\x03 \x03(\x0b\x32\x11.gistmark.v1.Span\"\xa6\x01\n\x0c\x41spectRating\x12\x0e\n\x06\x61spect\x18\x01 \x01(\t\x12\x13\n\x06rating\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\tattention\x18\x03 \x03(\x01\x12\x18\n\x10sentence_ratings\x18\x04 \x03(\x01\x12\x39\n\x12\x65xplanatory_values\x18\x05 \x03(\x0e\x32\x1d.gistmark.v1.ExplanatoryValueB\t\n\x07_rating\"\"\n\x04Span\x12\r\n\x05start\x18\x01 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x02 \x01(\x05\"*\n\x07\x46\x61ilure\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t*s\n\x05Level\x12\x15\n\x11LEVEL_UNSPECIFIED\x10\x00\x12\x13\n\x0fLEVEL_BEGINNING\x10\x01\x12\x14\n\x10LEVEL_DEVELOPING\x10\x02\x12\x14\n\x10LEVEL_PROFICIENT\x10\x03\x12\x12\n\x0eLEVEL_ADVANCED\x10\x04*\xdd\x01\n\x10\x45xplanatoryValue\x12!\n\x1d\x45XPLANATORY_VALUE_UNSPECIFIED\x10\x00\x12 \n\x1c\x45XPLANATORY_VALUE_NOT_AT_ALL\x10\x01\x12\x1e\n\x1a\x45XPLANATORY_VALUE_A_LITTLE\x10\x02\x12 \n\x1c\x45XPLANATORY_VALUE_MODERATELY\x10\x03\x12!\n\x1d\x45XPLANATORY_VALUE_RATHER_WELL\x10\x04\x12\x1f\n\x1b\x45XPLANATORY_VALUE_VERY_WELL\x10\x05\x42`\n\x0bgistmark.v1B\x0cResultsProtoP\x01Z\x16gistmark/v1;gistmarkv1\xaa\x02\x0bGistmark.V1\xca\x02\x0bGistmark\\V1\xea\x02\x0cGistmark::V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19gistmark/v1/results.proto\x12\x0bgistmark.v1\"\x99\x02\n\nItemResult\x12\r\n\x05index\x18\x01 \x01(\x05\x12\x0f\n\x07item_id\x18\x02 \x01(\t\x12\x12\n\nlearner_id\x18\x03 \x01(\t\x12\x16\n\x0emodel_revision\x18\x04 \x01(\t\x12\'\n\x07\x66\x61ilure\x18\x05 \x01(\x0b\x32\x14.gistmark.v1.FailureH\x00\x12,\n\x06scores\x18\x06 \x01(\x0b\x32\x1a.gistmark.v1.SummaryScoresH\x00\x12-\n\x06review\x18\x07 \x01(\x0b\x32\x1b.gistmark.v1.ReviewAnalysisH\x00\x12.\n\x07reading\x18\x08 \x01(\x0b\x32\x1b.gistmark.v1.ReadingSummaryH\x00\x42\t\n\x07outcome\"\x84\x02\n\rSummaryScores\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x01\x12\x0f\n\x07wording\x18\x02 \x01(\x01\x12\x18\n\x10reading_fraction\x18\x03 \x01(\x01\x12/\n\x10\x63ontent_standing\x18\x04 \x01(\x0b\x32\x15.gistmark.v1.Standing\x12/\n\x10wording_standing\x18\x05 \x01(\x0b\x32\x15.gistmark.v1.Standing\x12\x17\n\x0freference_group\x18\x06 \x01(\t\x12\x13\n\x0bprovisional\x18\x07 \x01(\x08\x12\'\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x08 \x01(\x0b\x32\x15.gistmark.v1.Feedback\"\xd2\x01\n\x08Standing\x12\x12\n\npercentile\x18\x01 \x01(\x05\x12!\n\x05level\x18\x02 \x01(\x0e\x32\x12.gistmark.v1.Level\x12\'\n\x08interval\x18\x03 \x01(\x0b\x32\x15.gistmark.v1.Interval\x12\x1d\n\x10\x63\x61librated_score\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x32\n\x13\x63\x61librated_interval\x18\x05 \x01(\x0b\x32\x15.gistmark.v1.IntervalB\x13\n\x11_calibrated_score\"%\n\x08Interval\x12\x0b\n\x03low\x18\x01 \x01(\x01\x12\x0c\n\x04high\x18\x02 \x01(\x01\"\xc4\x01\n\x08\x46\x65\x65\x64\x62\x61\x63k\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\'\n\tkey_ideas\x18\x02 \x03(\x0b\x32\x14.gistmark.v1.KeyIdea\x12\x33\n\x0f\x63opied_passages\x18\x03 \x03(\x0b\x32\x1a.gistmark.v1.CopiedPassage\x12\x39\n\x12uncounted_passages\x18\x04 \x03(\x0b\x32\x1d.gistmark.v1.UncountedPassage\x12\x11\n\tnext_step\x18\x05 \x01(\t\"\x8d\x01\n\x07KeyIdea\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x11\n\tparagraph\x18\x02 \x01(\x05\x12)\n\x0eparagraph_span\x18\x03 \x01(\x0b\x32\x11.gistmark.v1.Span\x12\x0f\n\x07\x63overed\x18\x04 \x01(\x08\x12%\n\ncovered_by\x18\x05 \x01(\x0b\x32\x11.gistmark.v1.Span\"]\n\rCopiedPassage\x12%\n\nin_summary\x18\x01 \x01(\x0b\x32\x11.gistmark.v1.Span\x12%\n\nin_reading\x18\x02 \x01(\x0b\x32\x11.gistmark.v1.Span\"C\n\x10UncountedPassage\x12\x1f\n\x04span\x18\x01 \x01(\x0b\x32\x11.gistmark.v1.Span\x12\x0e\n\x06reason\x18\x02 \x01(\t\"p\n\x0eReviewAnalysis\x12\x0c\n\x04text\x18\x01 \x01(\t\x12*\n\x07\x61spects\x18\x02 \x03(\x0b\x32\x19.gistmark.v1.AspectRating\x12$\n\tsentences\x18\x03 \x03(\x0b\x32\x11.gistmark.v1.Span\"\xa6\x01\n\x0c\x41spectRating\x12\x0e\n\x06\x61spect\x18\x01 \x01(\t\x12\x13\n\x06rating\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\tattention\x18\x03 \x03(\x01\x12\x18\n\x10sentence_ratings\x18\x04 \x03(\x01\x12\x39\n\x12\x65xplanatory_values\x18\x05 \x03(\x0e\x32\x1d.gistmark.v1.ExplanatoryValueB\t\n\x07_rating\"\"\n\x04Span\x12\r\n\x05start\x18\x01 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x02 \x01(\x05\"*\n\x07\x46\x61ilure\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\"\x9b\x01\n\x0eReadingSummary\x12\x0c\n\x04text\x18\x01 \x01(\t\x12/\n\tsentences\x18\x02 \x03(\x0b\x32\x1c.gistmark.v1.OutlineSentence\x12\x0f\n\x07summary\x18\x03 \x01(\t\x12\x10\n\x08language\x18\x04 \x01(\t\x12\'\n\x05lines\x18\x05 \x03(\x0b\x32\x18.gistmark.v1.SummaryLine\"|\n\x0fOutlineSentence\x12\x1f\n\x04span\x18\x01 \x01(\x0b\x32\x11.gistmark.v1.Span\x12\x0e\n\x06parent\x18\x02 \x01(\x05\x12\x10\n\x08salience\x18\x03 \x01(\x01\x12\x13\n\x0bis_key_idea\x18\x04 \x01(\x08\x12\x11\n\tparagraph\x18\x05 \x01(\x05\">\n\x0bSummaryLine\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0f\n\x07\x65nglish\x18\x02 \x01(\t\x12\x10\n\x08sentence\x18\x03 \x01(\x05*s\n\x05Level\x12\x15\n\x11LEVEL_UNSPECIFIED\x10\x00\x12\x13\n\x0fLEVEL_BEGINNING\x10\x01\x12\x14\n\x10LEVEL_DEVELOPING\x10\x02\x12\x14\n\x10LEVEL_PROFICIENT\x10\x03\x12\x12\n\x0eLEVEL_ADVANCED\x10\x04*\xdd\x01\n\x10\x45xplanatoryValue\x12!\n\x1d\x45XPLANATORY_VALUE_UNSPECIFIED\x10\x00\x12 \n\x1c\x45XPLANATORY_VALUE_NOT_AT_ALL\x10\x01\x12\x1e\n\x1a\x45XPLANATORY_VALUE_A_LITTLE\x10\x02\x12 \n\x1c\x45XPLANATORY_VALUE_MODERATELY\x10\x03\x12!\n\x1d\x45XPLANATORY_VALUE_RATHER_WELL\x10\x04\x12\x1f\n\x1b\x45XPLANATORY_VALUE_VERY_WELL\x10\x05\x42`\n\x0bgistmark.v1B\x0cResultsProtoP\x01Z\x16gistmark/v1;gistmarkv1\xaa\x02\x0bGistmark.V1\xca\x02\x0bGistmark\\V1\xea\x02\x0cGistmark::V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,32 +32,38 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'gistmark.v1.results_pb2', _
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013gistmark.v1B\014ResultsProtoP\001Z\026gistmark/v1;gistmarkv1\252\002\013Gistmark.V1\312\002\013Gistmark\\V1\352\002\014Gistmark::V1'
-  _globals['_LEVEL']._serialized_start=1663
-  _globals['_LEVEL']._serialized_end=1778
-  _globals['_EXPLANATORYVALUE']._serialized_start=1781
-  _globals['_EXPLANATORYVALUE']._serialized_end=2002
+  _globals['_LEVEL']._serialized_start=2059
+  _globals['_LEVEL']._serialized_end=2174
+  _globals['_EXPLANATORYVALUE']._serialized_start=2177
+  _globals['_EXPLANATORYVALUE']._serialized_end=2398
   _globals['_ITEMRESULT']._serialized_start=43
-  _globals['_ITEMRESULT']._serialized_end=276
-  _globals['_SUMMARYSCORES']._serialized_start=279
-  _globals['_SUMMARYSCORES']._serialized_end=539
-  _globals['_STANDING']._serialized_start=542
-  _globals['_STANDING']._serialized_end=752
-  _globals['_INTERVAL']._serialized_start=754
-  _globals['_INTERVAL']._serialized_end=791
-  _globals['_FEEDBACK']._serialized_start=794
-  _globals['_FEEDBACK']._serialized_end=990
-  _globals['_KEYIDEA']._serialized_start=993
-  _globals['_KEYIDEA']._serialized_end=1134
-  _globals['_COPIEDPASSAGE']._serialized_start=1136
-  _globals['_COPIEDPASSAGE']._serialized_end=1229
-  _globals['_UNCOUNTEDPASSAGE']._serialized_start=1231
-  _globals['_UNCOUNTEDPASSAGE']._serialized_end=1298
-  _globals['_REVIEWANALYSIS']._serialized_start=1300
-  _globals['_REVIEWANALYSIS']._serialized_end=1412
-  _globals['_ASPECTRATING']._serialized_start=1415
-  _globals['_ASPECTRATING']._serialized_end=1581
-  _globals['_SPAN']._serialized_start=1583
-  _globals['_SPAN']._serialized_end=1617
-  _globals['_FAILURE']._serialized_start=1619
-  _globals['_FAILURE']._serialized_end=1661
+  _globals['_ITEMRESULT']._serialized_end=324
+  _globals['_SUMMARYSCORES']._serialized_start=327
+  _globals['_SUMMARYSCORES']._serialized_end=587
+  _globals['_STANDING']._serialized_start=590
+  _globals['_STANDING']._serialized_end=800
+  _globals['_INTERVAL']._serialized_start=802
+  _globals['_INTERVAL']._serialized_end=839
+  _globals['_FEEDBACK']._serialized_start=842
+  _globals['_FEEDBACK']._serialized_end=1038
+  _globals['_KEYIDEA']._serialized_start=1041
+  _globals['_KEYIDEA']._serialized_end=1182
+  _globals['_COPIEDPASSAGE']._serialized_start=1184
+  _globals['_COPIEDPASSAGE']._serialized_end=1277
+  _globals['_UNCOUNTEDPASSAGE']._serialized_start=1279
+  _globals['_UNCOUNTEDPASSAGE']._serialized_end=1346
+  _globals['_REVIEWANALYSIS']._serialized_start=1348
+  _globals['_REVIEWANALYSIS']._serialized_end=1460
+  _globals['_ASPECTRATING']._serialized_start=1463
+  _globals['_ASPECTRATING']._serialized_end=1629
+  _globals['_SPAN']._serialized_start=1631
+  _globals['_SPAN']._serialized_end=1665
+  _globals['_FAILURE']._serialized_start=1667
+  _globals['_FAILURE']._serialized_end=1709
+  _globals['_READINGSUMMARY']._serialized_start=1712
+  _globals['_READINGSUMMARY']._serialized_end=1867
+  _globals['_OUTLINESENTENCE']._serialized_start=1869
+  _globals['_OUTLINESENTENCE']._serialized_end=1993
+  _globals['_SUMMARYLINE']._serialized_start=1995
+  _globals['_SUMMARYLINE']._serialized_end=2057
 # @@protoc_insertion_point(module_scope)

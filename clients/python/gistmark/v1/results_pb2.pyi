@@ -100,6 +100,7 @@ class ItemResult(_message.Message):
     FAILURE_FIELD_NUMBER: _builtins.int
     SCORES_FIELD_NUMBER: _builtins.int
     REVIEW_FIELD_NUMBER: _builtins.int
+    READING_FIELD_NUMBER: _builtins.int
     index: _builtins.int
     """The item's place in its job, from 0."""
     item_id: _builtins.str
@@ -120,6 +121,10 @@ class ItemResult(_message.Message):
     def review(self) -> Global___ReviewAnalysis:
         """The analysis of a review."""
 
+    @_builtins.property
+    def reading(self) -> Global___ReadingSummary:
+        """The outline and summary of a reading."""
+
     def __init__(
         self,
         *,
@@ -130,12 +135,13 @@ class ItemResult(_message.Message):
         failure: Global___Failure | None = ...,
         scores: Global___SummaryScores | None = ...,
         review: Global___ReviewAnalysis | None = ...,
+        reading: Global___ReadingSummary | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "outcome", b"outcome", "review", b"review", "scores", b"scores"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "outcome", b"outcome", "reading", b"reading", "review", b"review", "scores", b"scores"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "index", b"index", "item_id", b"item_id", "learner_id", b"learner_id", "model_revision", b"model_revision", "outcome", b"outcome", "review", b"review", "scores", b"scores"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "index", b"index", "item_id", b"item_id", "learner_id", b"learner_id", "model_revision", b"model_revision", "outcome", b"outcome", "reading", b"reading", "review", b"review", "scores", b"scores"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["failure", "scores", "review"]  # noqa: Y015
+    _WhichOneofReturnType_outcome: _TypeAlias = _typing.Literal["failure", "scores", "review", "reading"]  # noqa: Y015
     _WhichOneofArgType_outcome: _TypeAlias = _typing.Literal["outcome", b"outcome"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_outcome) -> _WhichOneofReturnType_outcome | None: ...
 
@@ -552,3 +558,115 @@ class Failure(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Failure: _TypeAlias = Failure  # noqa: Y015
+
+@_typing.final
+class ReadingSummary(_message.Message):
+    """A reading's outline and its summary."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    SENTENCES_FIELD_NUMBER: _builtins.int
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    LINES_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The reading, as it was sent."""
+    summary: _builtins.str
+    """The summary: its lines' texts, joined by spaces."""
+    language: _builtins.str
+    """The summary's language, as an ISO 639-1 code."""
+    @_builtins.property
+    def sentences(self) -> _containers.RepeatedCompositeFieldContainer[Global___OutlineSentence]:
+        """The outline: every sentence but the headings, in order. Their parents form one tree."""
+
+    @_builtins.property
+    def lines(self) -> _containers.RepeatedCompositeFieldContainer[Global___SummaryLine]:
+        """The summary's sentences, in the reading's order."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        sentences: _abc.Iterable[Global___OutlineSentence] | None = ...,
+        summary: _builtins.str = ...,
+        language: _builtins.str = ...,
+        lines: _abc.Iterable[Global___SummaryLine] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "lines", b"lines", "sentences", b"sentences", "summary", b"summary", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadingSummary: _TypeAlias = ReadingSummary  # noqa: Y015
+
+@_typing.final
+class OutlineSentence(_message.Message):
+    """A sentence of a reading, and its place in the outline."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SPAN_FIELD_NUMBER: _builtins.int
+    PARENT_FIELD_NUMBER: _builtins.int
+    SALIENCE_FIELD_NUMBER: _builtins.int
+    IS_KEY_IDEA_FIELD_NUMBER: _builtins.int
+    PARAGRAPH_FIELD_NUMBER: _builtins.int
+    parent: _builtins.int
+    """The index of the sentence that it hangs from, or -1 for the root."""
+    salience: _builtins.float
+    """From 0 to 1, roughly how much of it a summary would repeat. Compare within one reading."""
+    is_key_idea: _builtins.bool
+    """Whether it is one of the reading's 3 to 10 key ideas."""
+    paragraph: _builtins.int
+    """The number of its paragraph, from 1."""
+    @_builtins.property
+    def span(self) -> Global___Span:
+        """Where it is in the reading's `text`."""
+
+    def __init__(
+        self,
+        *,
+        span: Global___Span | None = ...,
+        parent: _builtins.int = ...,
+        salience: _builtins.float = ...,
+        is_key_idea: _builtins.bool = ...,
+        paragraph: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["span", b"span"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["is_key_idea", b"is_key_idea", "paragraph", b"paragraph", "parent", b"parent", "salience", b"salience", "span", b"span"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OutlineSentence: _TypeAlias = OutlineSentence  # noqa: Y015
+
+@_typing.final
+class SummaryLine(_message.Message):
+    """One sentence of a summary."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    ENGLISH_FIELD_NUMBER: _builtins.int
+    SENTENCE_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """In the summary's language."""
+    english: _builtins.str
+    """The English that it was translated or written from. In an English summary, the same as `text`."""
+    sentence: _builtins.int
+    """The index of the reading's sentence that it comes from."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        english: _builtins.str = ...,
+        sentence: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["english", b"english", "sentence", b"sentence", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SummaryLine: _TypeAlias = SummaryLine  # noqa: Y015

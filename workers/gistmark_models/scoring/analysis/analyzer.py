@@ -7,22 +7,17 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from gistmark_models.devices import Device
-from gistmark_models.encoding.sentence_encoder import SentenceEncoder
+from gistmark_models.encoding.sentence_encoder import MINILM, SentenceEncoder
 from gistmark_models.errors import InputError
-from gistmark_models.pretrained import Pretrained
 from gistmark_models.results import Unscored
 from gistmark_models.scoring.analysis.reading import Reading
 from gistmark_models.scoring.analysis.screening import refusal
 from gistmark_models.scoring.analysis.summary import Analysis, Draft
+from gistmark_models.summarizing.folder import STRUCTSUM
+from gistmark_models.summarizing.outliner import Outliner
 from gistmark_models.text.clean import CleanText
 from gistmark_models.text.markup import without_markup
 
-# Every threshold on a cosine in this package was set for these weights.
-SENTENCE_ENCODER = Pretrained(
-    name="sentence-transformers/all-MiniLM-L6-v2",
-    revision="1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    sha256="53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
-)
 _READING_CACHE_BYTES = 96 << 20
 SUMMARIES_AT_ONCE = 512
 
@@ -31,11 +26,12 @@ class Analyzer:
     """Use it from one thread at a time."""
 
     def __init__(self, device: Device) -> None:
-        self.encode = SentenceEncoder(SENTENCE_ENCODER, device).encode
+        self.encode = SentenceEncoder(MINILM, device).encode
+        outliner = Outliner(STRUCTSUM, self.encode)
         cache: LRUCache[str, Reading] = LRUCache(
             _READING_CACHE_BYTES, getsizeof=lambda reading: reading.approximate_bytes
         )
-        self.reading = cached(cache, key=lambda text: text)(lambda text: Reading(text, self.encode))
+        self.reading = cached(cache, key=lambda text: text)(lambda text: Reading(text, outliner))
 
     def analyze(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Analysis | Unscored]:
         """Analyse each (summary, reading) pair."""

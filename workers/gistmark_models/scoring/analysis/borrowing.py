@@ -13,8 +13,8 @@ from gistmark_models.scoring.analysis.overlap import (
     ReadingIndex,
     said_before,
 )
-from gistmark_models.scoring.analysis.sentences import units
 from gistmark_models.text.clean import CleanText
+from gistmark_models.text.units import units
 
 Marks = NDArray[np.bool_]
 

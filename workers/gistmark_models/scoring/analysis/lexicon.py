@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gistmark_models.scoring.analysis.english import content_words
-from gistmark_models.scoring.analysis.reading import Encode, Reading, Vectors
+from gistmark_models.encoding.sentence_encoder import Encode, Vectors
+from gistmark_models.scoring.analysis.reading import Reading
+from gistmark_models.text.english import content_words
 
 _MOST_WORDS = 30_000
 _SHORT_PHRASE_WORDS = 5

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from gistmark_models.encoding.sentence_encoder import Vectors
 from gistmark_models.scoring.analysis.borrowing import Marks, runs
-from gistmark_models.scoring.analysis.english import stems
-from gistmark_models.scoring.analysis.reading import Reading, Vectors
+from gistmark_models.scoring.analysis.reading import Reading
+from gistmark_models.text.english import stems
 
 _SHARED_WORDS_WEIGHT = 0.3
 # In a reading longer than this, a chance match is likelier.

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from gistmark_models.results import Unscored
-from gistmark_models.scoring.analysis.english import FUNCTION_WORDS
 from gistmark_models.scoring.analysis.reading import Reading
 from gistmark_models.scoring.analysis.word_order import WordOrder
 from gistmark_models.text.clean import CleanText
+from gistmark_models.text.english import FUNCTION_WORDS
 from gistmark_models.text.language import is_foreign
 
 _SHARED_PAIR_EVIDENCE = 0.8

@@ -8,22 +8,23 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from gistmark_models.encoding.sentence_encoder import Vectors
 from gistmark_models.results import Unscored
 from gistmark_models.scoring.analysis.borrowing import borrowing, in_runs, runs
-from gistmark_models.scoring.analysis.english import FUNCTION_WORDS
 from gistmark_models.scoring.analysis.overlap import Passage
-from gistmark_models.scoring.analysis.reading import Reading, Vectors
+from gistmark_models.scoring.analysis.reading import Reading
 from gistmark_models.scoring.analysis.relevance import (
     is_off_topic,
     matches_with,
     unrelated_sentences,
 )
 from gistmark_models.scoring.analysis.screening import is_prose
-from gistmark_models.scoring.analysis.sentences import units
 from gistmark_models.scoring.analysis.word_order import WordOrder
 from gistmark_models.scoring.results import Use
 from gistmark_models.text.clean import CleanText
+from gistmark_models.text.english import FUNCTION_WORDS
 from gistmark_models.text.splitting import Span
+from gistmark_models.text.units import units
 
 _SAME_MEANING = 0.92
 _QUOTED_PER_OWN_WORD = 2

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gistmark_models.scoring.analysis.english import CONNECTIVES, stems
 from gistmark_models.scoring.analysis.overlap import LONGEST_NGRAM, OVERLAP_COUNTS
 from gistmark_models.scoring.analysis.summary import Analysis
 from gistmark_models.scoring.analysis.word_order import WordOrder
+from gistmark_models.text.english import CONNECTIVES, stems
 
 FEATURES = OVERLAP_COUNTS + 19
 

@@ -1,4 +1,4 @@
-"""The little that scoring needs to know of English words."""
+"""The little that the models need to know of English words."""
 
 from collections.abc import Iterable
 

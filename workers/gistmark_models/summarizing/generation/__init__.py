@@ -1,0 +1,1 @@
+"""Write new sentences. Unlike the outline, this needs torch."""

@@ -1,0 +1,59 @@
+"""Refuse generated text that says what its source does not. This catches some errors, not all."""
+
+import functools
+import re
+from nltk.stem.porter import PorterStemmer
+from collections.abc import Collection, Sequence
+
+from gistmark_models.text.clean import CleanText
+from gistmark_models.text.english import FUNCTION_WORDS
+
+_NUMBER = re.compile(
+    r"(?<!\w)[-\u2212$]?\d+(?:[.,]\d+)*%?|\d+|\b(?:two|three|four|five|six|seven|eight|nine|ten"
+    r"|eleven|twelve|\w+teen|twenty|thirty|[a-z]{3,4}ty(?=-)|hundred|thousand|\w+llion|half)\b",
+    re.IGNORECASE,
+)
+_NAME = re.compile(r"(?<=[\w,;:] )[A-Z]\w*(?: [A-Z]\w*)*")
+_QUALIFIER = re.compile(
+    r"\b(?:no|not|never|neither|nor|none|cannot|without|unless|if|may|might|often|sometimes"
+    r"|rarely|believed?|argued?|claimed)\b|n't"
+)
+_JOINTS = frozenset(
+    "a an the and also as at be been by for in is are of on s that"
+    " to was were which who with has have".split()  # noqa: SIM905
+)
+_stem = functools.lru_cache(50_000)(PorterStemmer().stem)
+
+
+def is_supported(text: str, passage: Sequence[str], vocabulary: Collection[str]) -> bool:
+    """Numbers and names must be the passage's, and other content words the reading's."""
+    words = CleanText(text).words
+    is_known = all(word in vocabulary or word in FUNCTION_WORDS for word in words)
+    return bool(words) and is_known and has_only_facts_of(text, passage)
+
+
+def has_only_facts_of(text: str, sentences: Sequence[str]) -> bool:
+    source = " ".join(sentences)
+    are_numbers_there = set(_NUMBER.findall(text.lower())) <= set(_NUMBER.findall(source.lower()))
+    return are_numbers_there and all(re.search(rf"\b{n}\b", source) for n in _NAME.findall(text))
+
+
+def keeps_the_claim(text: str, passage: Sequence[str]) -> bool:
+    """A rewording may drop content words and change endings and joints, but no more.
+
+    A small model that is left freer writes "lower" for "higher", or swaps cause and effect.
+    """
+    source = iter(_claim(" ".join(passage)))
+    return (
+        all(word in source for word in _claim(text))
+        and _QUALIFIER.findall(text.lower()) == _QUALIFIER.findall(passage[0].lower())
+        and all(text.count(opening) == text.count(closing) for opening, closing in ("()", "[]"))
+    )
+
+
+def _claim(text: str) -> list[str]:
+    return [
+        word if word in FUNCTION_WORDS else _stem(word)
+        for word in CleanText(text).words
+        if word not in _JOINTS
+    ]

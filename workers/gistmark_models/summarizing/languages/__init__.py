@@ -1,0 +1,1 @@
+"""Summaries in other languages, after Dou, Kumar and Tsvetkov (2020)."""
