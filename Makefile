@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 PROTOS_OUT ?= clients/python
+REFERENCE_OUT ?= docs/reference.md
 
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
@@ -29,16 +30,17 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-# DATA and REVIEWS name real summaries and reviews to time, not generated ones. ONLY picks parts.
+# DATA, REVIEWS and SECTIONS name real texts to time, not generated ones. ONLY picks parts.
 bench: $(INSTALLED)
 	$(BIN)/python -m tests.benchmarks $(if $(DATA),--data '$(DATA)') \
-		$(if $(REVIEWS),--reviews '$(REVIEWS)') $(ONLY)
+		$(if $(REVIEWS),--reviews '$(REVIEWS)') $(if $(SECTIONS),--sections '$(SECTIONS)') $(ONLY)
 
 protos: $(INSTALLED)
 	$(BIN)/python -m grpc_tools.protoc --proto_path=protos \
 		--python_out=$(PROTOS_OUT) --grpc_python_out=$(PROTOS_OUT) \
 		--mypy_out=quiet:$(PROTOS_OUT) --mypy_grpc_out=quiet:$(PROTOS_OUT) \
 		protos/gistmark/v1/*.proto
+	$(BIN)/python docs/write_reference.py $(REFERENCE_OUT)
 
 # It follows `make protos`, and needs npm and buf.
 typescript-protos:

@@ -39,6 +39,14 @@ def summarizing_half(name: str) -> str:
     return f"summarizing-{name}"
 
 
+def whole_workers(workers: list[Worker]) -> list[list[Worker]]:
+    """Put each summarising half with its other one."""
+    wholes: dict[str, list[Worker]] = {}
+    for worker in workers:
+        wholes.setdefault(worker.name.removeprefix(summarizing_half("")), []).append(worker)
+    return list(wholes.values())
+
+
 def join(connection: Connection, name: str, serves: list[str]) -> dict[str, int]:
     """Take over from any earlier process of this name, and return its unfinished loads."""
     earlier = connection.scalar(select(workers.c.state).where(workers.c.name == name))

@@ -26,7 +26,7 @@ _IN_LANE = (
 )
 _LANES = select(jobs.c.model, jobs.c.queue).where(_HAS_UNBATCHED).distinct()
 _NEXT_JOB = (
-    select(jobs.c.key, jobs.c.tenant, jobs.c.next_position, jobs.c.received_count)
+    select(jobs.c.key, jobs.c.tenant, jobs.c.next_position, jobs.c.received_count, jobs.c.brief)
     .join(tenants, tenants.c.name == jobs.c.tenant)
     .where(_IN_LANE)
     .order_by(tenants.c.dispatched_at, jobs.c.dispatched_at, jobs.c.key)
@@ -78,6 +78,8 @@ def _bulk_items(connection: Connection, lane: Lane, budget: float) -> Extent | N
     if not (job := connection.execute(_NEXT_JOB, lane._asdict()).first()):
         return None
     connection.execute(_TENANT_SERVED, {"tenant": job.tenant, "dispatched_at": now(connection)})
+    if job.brief.get("abstractive") or job.brief.get("language"):
+        budget = 0  # Writing takes seconds an item, whatever the model's pace at other work.
     start, most = job.next_position, min(_MOST_ITEMS, int(budget / pacing.cost(0)) + 1)
     rows = connection.execute(_NEXT_LENGTHS, {"job": job.key, "start": start, "most": most}).all()
     count = _fitting((length for _, length in rows), budget)

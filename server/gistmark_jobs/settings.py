@@ -4,7 +4,7 @@ import ipaddress
 import json
 from pathlib import Path
 from typing import Annotated, Literal, Self
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 import platformdirs
 from pydantic import (
@@ -39,6 +39,13 @@ def _starting_with(*schemes: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _without_tls_options(url: SecretStr) -> SecretStr:
+    """Given any of them, kombu drops ours, which are what check the certificate."""
+    if any(name.startswith("ssl") for name in parse_qs(urlsplit(url.get_secret_value()).query)):
+        raise ValueError("it takes no ssl options; name a private authority in SSL_CERT_FILE")
+    return url
+
+
 def _origin(typed: str) -> str:
     """Return it as a browser would write it."""
     url = HttpUrl(typed)
@@ -60,7 +67,11 @@ Address = Annotated[str, AfterValidator(lambda host: str(ipaddress.ip_address(ho
 Port = Annotated[int, Field(ge=0, le=65_535)]
 Seconds = Annotated[float, Field(gt=0)]
 DatabaseUrl = Annotated[SecretStr, _starting_with("postgresql://", "postgres://")]
-BrokerUrl = Annotated[SecretStr, _starting_with("redis://", "rediss://", "amqp://", "amqps://")]
+BrokerUrl = Annotated[
+    SecretStr,
+    _starting_with("redis://", "rediss://", "amqp://", "amqps://"),
+    AfterValidator(_without_tls_options),
+]
 
 
 class Settings(BaseSettings):

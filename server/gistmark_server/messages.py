@@ -125,6 +125,7 @@ def _fill_summary(message: results_pb2.ReadingSummary, text: str, stored: dict[s
     for row, (start, end) in enumerate(stored["spans"]):
         message.sentences.add(
             span=results_pb2.Span(start=start, end=end),
+            text=stored["sentences"][row],
             parent=stored["parents"][row],
             salience=stored["salience"][row],
             is_key_idea=row in stored["key_sentences"],

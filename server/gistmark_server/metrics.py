@@ -108,8 +108,9 @@ class _StoreGauges(Collector):
             grades, oldest_grade_seconds = self._database.read(outbox.backlog)
         except StoreUnavailable:
             return  # The other metrics matter most at this moment.
+        wholes = presence.whole_workers(workers)
         backlogs = {queue.value: found.get(queue, queries.Backlog()) for queue in Queue}
-        yield GaugeMetricFamily("gistmark_live_workers", "Workers that are alive.", len(workers))
+        yield GaugeMetricFamily("gistmark_live_workers", "Workers that are alive.", len(wholes))
         yield _gauges(
             "queue_depth_items",
             "Items with no outcome yet.",
@@ -139,7 +140,10 @@ class _StoreGauges(Collector):
             "The most memory that any one worker holds.",
             "device",
             {
-                device: max((worker.memory_bytes.get(device, 0) for worker in workers), default=0)
+                device: max(
+                    (sum(half.memory_bytes.get(device, 0) for half in each) for each in wholes),
+                    default=0,
+                )
                 for device in ("cpu", "cuda")
             },
         )

@@ -25,9 +25,7 @@ def main_branches(reading: ReadingSummary) -> Branch:
     by_merit = sorted(range(len(sentences)), key=merits.__getitem__, reverse=True)
     count = 1 + _SHOWN_PER_KEY_IDEA * sum(sentence.is_key_idea for sentence in sentences)
     kept = {
-        row: Branch(
-            sentence_text(reading, row), sentences[row].paragraph, sentences[row].is_key_idea
-        )
+        row: Branch(sentences[row].text, sentences[row].paragraph, sentences[row].is_key_idea)
         for row in sorted(by_merit[:count])
     }
     for row, branch in kept.items():
@@ -37,13 +35,3 @@ def main_branches(reading: ReadingSummary) -> Branch:
         if above >= 0:
             kept[above].children.append(branch)
     return kept[by_merit[0]]
-
-
-def key_ideas(reading: ReadingSummary) -> list[str]:
-    rows = (row for row, sentence in enumerate(reading.sentences) if sentence.is_key_idea)
-    return [sentence_text(reading, row) for row in rows]
-
-
-def sentence_text(reading: ReadingSummary, row: int) -> str:
-    span = reading.sentences[row].span
-    return " ".join(reading.text[span.start : span.end].split())

@@ -26,8 +26,9 @@ class Supervisor:
         self._settings, self._database = settings, database
         # The same after a crash, so that the new worker takes over the old one's batch at once.
         self._name = f"built-in-{digest(str(settings.data_dir))[:8]}@{socket.gethostname()}"
+        self._halves = self._name, presence.summarizing_half(self._name)
         # The last worker would pass for alive, or blame a model that it was loading.
-        for name in self._name, presence.summarizing_half(self._name):
+        for name in self._halves:
             database.write(presence.forget, name)
 
     async def run(self) -> None:
@@ -38,7 +39,8 @@ class Supervisor:
             status = await _run_worker(self._settings, self._name)
             logger.error("The worker ended with status %d", status)
             with suppress(StoreUnavailable):
-                await asyncio.to_thread(self._database.write, presence.mark_gone, self._name)
+                for name in self._halves:
+                    await asyncio.to_thread(self._database.write, presence.mark_gone, name)
             # A signal from outside says nothing against the worker.
             is_quick = status >= 0 and time.monotonic() - started < _QUICK_EXIT_SECONDS
             quick_exits = quick_exits + 1 if is_quick else 0

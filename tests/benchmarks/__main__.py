@@ -5,7 +5,17 @@ import os
 import platform
 from pathlib import Path
 
-from tests.benchmarks import clients, longformer, peers, queueing, reviews, runtimes, service
+from tests.benchmarks import (
+    clients,
+    longformer,
+    peers,
+    queueing,
+    reviews,
+    runtimes,
+    service,
+    summarizing,
+    sweep,
+)
 from tests.benchmarks.workload import Workload
 
 PARTS = {
@@ -16,11 +26,14 @@ PARTS = {
     "runtimes": runtimes.run,
     "longformer": longformer.run,
     "reviews": reviews.run,
+    "summarizing": summarizing.run,
+    "sweep": sweep.run,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--data", type=Path, help="a folder of graded summaries")
 parser.add_argument("--reviews", type=Path, help="a survey of at least 21,000 reviews")
+parser.add_argument("--sections", type=Path, help="readings with summaries, as JSON Lines")
 parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(PARTS)}")
 arguments = parser.parse_args()
 if unknown := set(arguments.parts) - set(PARTS):
@@ -29,4 +42,4 @@ if unknown := set(arguments.parts) - set(PARTS):
 print(f"{os.cpu_count()} cores, {platform.machine()}, {arguments.data or 'generated summaries'}")
 for part in arguments.parts or PARTS:
     print()
-    PARTS[part](Workload(arguments.data, arguments.reviews))
+    PARTS[part](Workload(arguments.data, arguments.reviews, arguments.sections))

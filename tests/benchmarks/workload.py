@@ -16,8 +16,8 @@ from tests.support.examples import READING, generated_summaries
 class Workload:
     """Readings with their summaries. No summary is handed out twice."""
 
-    def __init__(self, data, survey):
-        self._survey = survey
+    def __init__(self, data, survey, sections):
+        self._survey, self.sections = survey, sections
         if data:
             pairs = list(dict.fromkeys((row.text, row.reading) for row in read_graded(data)))
         else:

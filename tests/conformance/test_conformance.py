@@ -14,10 +14,11 @@ from tests.support.examples import READING, SUMMARIES
 from tests.support.stack import Stack, eventually, gistmark
 
 SCORE, CREATE = "ScoringService/ScoreSummary", "ScoringService/CreateScoringJob"
+SUMMARIZE = "ReadingService/SummarizeReading"
 # These take a fault, a race or a header that no client sends. The services' own tests cause them.
 NOT_CAUSED_HERE = {
     *("FOREIGN_ORIGIN", "INTERNAL", "LEARNER_DELETED", "MODEL_UNAVAILABLE", "PROCESSING_FAILED"),
-    *("SHUTTING_DOWN", "STORE_UNAVAILABLE"),
+    *("SHUTTING_DOWN", "STORE_UNAVAILABLE", "TRANSLATION_FAILED"),
 }
 
 
@@ -84,6 +85,8 @@ def wrong_calls(stack):
         "WRONG_KIND": ("ReviewService/GetReviewReport", {"job": cancelled}),
         "JOB_NOT_FOUND": ("JobService/GetJob", {"name": "jobs/other"}),
         "INVALID_PAGE": ("JobService/ListJobs", {"pageSize": -1}),
+        "INVALID_OPTIONS": (SUMMARIZE, {"reading": reading, "options": {"words": 1_001}}),
+        "LANGUAGE_NOT_OFFERED": (SUMMARIZE, {"reading": reading, "options": {"language": "tlh"}}),
         "LEARNER_MISSING": ("JobService/DeleteLearner", {}),
         "INVALID_GRADES": (
             "AssignmentService/CalibrateAssignment",
@@ -102,6 +105,16 @@ def test_spans_fit_the_languages_strings(stack, client):
     reading = f"👩‍👩‍👧 Ångström, e\u0301. {READING} In the end {passage} for winter."
     summary = f"😀 {SUMMARIES['short']} Señor 🌲 says {passage}!"
     assert run_steps(client, stack, [["score", summary, reading]]) == [[[passage, passage]]]
+
+
+@pytest.mark.parametrize("client", LIBRARIES)
+def test_a_summarys_lines_are_found_in_the_reading(stack, client):
+    reading = f"The café 🐝 sells 𝒽oney to the naïve. {READING}"  # noqa: RUF001
+    expected = [
+        line.text for line in stack.client.summarize(reading, words=30).result.reading.lines
+    ]
+    assert len(expected) > 1
+    assert run_steps(client, stack, [["summarize", reading, 30]]) == [[expected, expected]]
 
 
 @pytest.mark.parametrize("client", CLIENTS)

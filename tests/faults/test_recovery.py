@@ -1,6 +1,8 @@
 """Kill and break the stack's parts, and see that each result is stored once."""
 
 import json
+import os
+import signal
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -157,3 +159,16 @@ def test_lost_messages_are_published_again_and_hold_only_ids(scripted_stack):
     stack.worker.resume()
     assert_all_scripted_scores(stack.client, job, SLOW)
     assert {json.loads(payload)["headers"]["argsrepr"] for (payload,) in lost} <= {"(1,)", "(2,)"}
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_to_every_process_lets_the_batch_finish(scripted_stack, number):
+    stack = scripted_stack()
+    job = stack.client.submit(["sleep 1.5"], READING)
+    with closing(sqlite3.connect(stack.data_dir / "jobs.sqlite3")) as store:
+        eventually(
+            lambda: store.execute("SELECT 1 FROM batches WHERE state = 'running'").fetchone()
+        )
+    os.killpg(stack.worker.pid, number)
+    assert stack.worker.wait(30) == 0
+    assert stack.client.get_job(job.name).succeeded_count == 1

@@ -64,6 +64,8 @@ def requests_about(job, reviews, reading, assignment, learner):
         "CreateScoringJob": [{"summaries": [one], **source} for source in sources],
         "AddSummaries": [{"job": job, "offset": at, "summaries": [one]} for at in (0, 3)],
         "AddReviews": [{"job": name, "reviews": [one]} for name in (job, reviews)],
+        "AddDocuments": [{"job": name, "documents": [one]} for name in (job, reviews)],
+        "SummarizeReading": [{"reading": reading}],
         "GetReviewReport": [{"job": name} for name in (job, reviews)],
         "SuggestSummaries": [{"job": name} for name in (job, reviews)],
         "ListResults": [{"parent": job}],
@@ -78,7 +80,8 @@ def requests_about(job, reviews, reading, assignment, learner):
         },
         **{name: [{}] for name in ("ListJobs", "ListAssignments", "ListModels")},
         # These name nothing. The next test covers their texts and request ids.
-        **{name: [{}] for name in ("CreateReading", "AnalyzeReview", "CreateReviewJob")},
+        **{name: [{}] for name in ("CreateReading", "AnalyzeReview")},
+        **{name: [{}] for name in ("CreateReviewJob", "CreateSummarizingJob")},
     }
 
 

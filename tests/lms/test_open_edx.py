@@ -93,6 +93,10 @@ def test_from_set_up_to_the_gradebook(tool, edx, browser):
     teacher = enter("teacher", "instructor")
     assert teacher.locator(".students a").first.inner_text() == "Student 3"
     check_page(teacher, "class")
+    follow(teacher, "Outline")
+    assert "scout" in teacher.locator(".tree ul .tag").first.locator("..").inner_text()
+    check_page(teacher, "outline")
+    follow(teacher, "Class")
     follow(teacher, "Student 2")
     teacher.locator("select[name=content]").select_option(label="Advanced")
     teacher.locator("select[name=wording]").select_option(label="Developing")

@@ -1,7 +1,7 @@
 """Every client behind one interface: a list of steps in, and a list of outcomes out.
 
-A step is `call`, `score` or `job` with its arguments. The libraries run them in a driver of their
-own language. For grpcurl and curl, which make one call at a time, they are written out here.
+A step is `call`, `score`, `summarize` or `job` with its arguments. The libraries run them in a
+driver of their own language. For grpcurl and curl, most are written out here.
 """
 
 import functools

@@ -89,7 +89,7 @@ class Lms:
             "sub": user,
             "name": user.capitalize(),
             "nonce": nonce,
-            "iat": int(time.time()),
+            **dict.fromkeys(("iat", "nbf"), int(time.time()) + 20),  # Its clock runs ahead.
             "exp": int(time.time()) + 60,
             f"{CLAIM}version": "1.3.0",
             f"{CLAIM}message_type": "LtiResourceLinkRequest",

@@ -28,3 +28,8 @@ def test_interactive_messages_come_first_and_none_is_kept(tmp_path, monkeypatch)
     assert received == [[2], [0], [1]]
     with closing(sqlite3.connect(settings.data_dir / "broker.sqlite3")) as broker:
         assert broker.execute("SELECT count(*) FROM kombu_message").fetchone() == (0,)
+
+
+def test_options_that_would_turn_the_certificate_check_off_are_refused():
+    with pytest.raises(ValueError, match="SSL_CERT_FILE"):
+        Settings(broker_url="amqps://127.0.0.1/?ssl_ca_certs=ca.pem")

@@ -17,7 +17,8 @@ def test_buf_finds_nothing():
 
 def test_generated_code_is_current(tmp_path):
     make = ["make", "--old-file=.venv/.installed", "protos", f"PROTOS_OUT={tmp_path}"]
-    subprocess.run(make, cwd=ROOT, check=True)
+    subprocess.run([*make, f"REFERENCE_OUT={tmp_path}/reference.md"], cwd=ROOT, check=True)
+    assert (tmp_path / "reference.md").read_text() == (ROOT / "docs/reference.md").read_text()
 
     def generated(root):
         return {path.name: path.read_text() for path in root.glob("gistmark/v1/*_pb2*")}

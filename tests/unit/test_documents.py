@@ -53,3 +53,11 @@ def test_what_cannot_be_read_is_refused_with_its_cause():
     ]:
         with pytest.raises(InputError, match=f"{name} .*{cause}"):
             read_document(Upload(name, content))
+
+
+def test_an_exponent_does_not_run_into_its_base():
+    document, content = docx.Document(), io.BytesIO()
+    document.add_paragraph("About 10").add_run("-11").font.superscript = True
+    document.save(content)
+    for upload in Upload("a.docx", content.getvalue()), Upload("a.html", b"About 10<sup>-11</sup>"):
+        assert read_document(upload) == "About 10⁻¹¹"

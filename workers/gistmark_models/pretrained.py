@@ -1,5 +1,6 @@
 """Find a pretrained encoder's files, in a folder or on the Hugging Face hub."""
 
+import errno
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -45,6 +46,8 @@ def snapshot(name: str) -> Path:
 
     if Path(name).is_dir():
         return Path(name).resolve()
+    if name.startswith(("/", ".", "~")):
+        raise ModelLoadError(f"There is no folder {name}.")
     repository, _, revision = name.partition("@")
     with _from_hub(repository):
         for weights in _WEIGHTS, "pytorch_model.bin":
@@ -53,8 +56,8 @@ def snapshot(name: str) -> Path:
                 snapshot_download(repository, revision=revision or None, allow_patterns=patterns)
             )
             if (folder / weights).exists():
-                break
-    return folder
+                return folder
+    raise ModelLoadError(f"The model {repository} has no weights on the hub or in the cache.")
 
 
 def quiet_transformers() -> None:
@@ -83,6 +86,8 @@ def _from_hub(name: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # The hub client's errors have no common base.
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EROFS, errno.EACCES):
+            raise ModelLoadError(f"Cannot store {name}: {error.strerror}. Set HF_HOME.") from error
         raise ModelLoadError(
             f"The model {name} is not cached, and the Hugging Face hub did not serve it "
             f"({type(error).__name__}). Check the name and the network."

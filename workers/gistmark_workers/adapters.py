@@ -2,9 +2,10 @@
 
 import abc
 import itertools
+import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from gistmark.errors import Reason
 from gistmark_jobs.claims import ClaimedItem
@@ -19,10 +20,10 @@ from gistmark_models.scoring.results import CRITERIA, Submission
 from gistmark_models.scoring.scorer import Scorer
 from gistmark_models.summarizing.folder import STRUCTSUM, is_summarizer
 from gistmark_models.summarizing.results import ReadingSummary, Request
+from gistmark_models.summarizing.summarizer import Summarizer
 from gistmark_workers.stored_scores import stored_scores
 
-if TYPE_CHECKING:
-    pass
+logger = logging.getLogger(__name__)
 
 Held = TypeVar("Held", bound=Model, covariant=True)
 Stored = dict[str, Any]
@@ -115,13 +116,11 @@ class ReviewAdapter(Adapter[ReviewAnalyzer]):
         }
 
 
-class SummarizingAdapter(Adapter["Summarizer"]):
+class SummarizingAdapter(Adapter[Summarizer]):
     kind = Kind.SUMMARIZING
 
     @classmethod
     def load(cls, source: Path | str, settings: Settings) -> Self:
-        from gistmark_models.summarizing.summarizer import Summarizer
-
         folder = source if isinstance(source, Path) else STRUCTSUM
         return cls(Summarizer(folder, settings.device, settings.all_translators))
 
@@ -133,6 +132,7 @@ class SummarizingAdapter(Adapter["Summarizer"]):
                 for result, request in zip(self.model.summarize(requests), requests, strict=True):
                     yield result if isinstance(result, Unscored) else self._stored(result, request)
             except ModelLoadError as error:
+                logger.error("%s", error)
                 yield from [Failure(Reason.MODEL_UNAVAILABLE, str(error))] * len(requests)
 
     def _stored(self, summary: ReadingSummary, request: Request) -> Stored:

@@ -44,14 +44,19 @@ def run_worker(settings: Settings, name: str | None = None) -> int:
     )
     half.start()
     is_ending = threading.Event()
-    _stop_after(half, is_ending)
+
+    def end_half(**_: object) -> None:
+        is_ending.set()
+        half.terminate()
+
+    signals.worker_shutting_down.connect(end_half, weak=False)
+    was_left = _stop_after(half, is_ending)
     try:
         status = serve_models(settings, quick, name)
     finally:
-        is_ending.set()
-        half.terminate()
+        end_half()
         half.join()
-    return status or int(half.exitcode not in (0, -signal.SIGTERM))
+    return status or int(was_left.is_set())
 
 
 def _summarize(settings: Settings, models: list[str], name: str) -> None:
@@ -61,7 +66,10 @@ def _summarize(settings: Settings, models: list[str], name: str) -> None:
     sys.exit(serve_models(settings, models, name, is_urgent=False))
 
 
-def _stop_after(other: BaseProcess, is_ending: threading.Event) -> None:
+def _stop_after(other: BaseProcess, is_ending: threading.Event) -> threading.Event:
+    """Return an event that is set if the other's end was the cause of ours."""
+    was_left = threading.Event()
+
     def wait() -> None:
         # Its sentinel would not do, as children of its own may hold that open.
         with suppress(psutil.NoSuchProcess):
@@ -69,9 +77,12 @@ def _stop_after(other: BaseProcess, is_ending: threading.Event) -> None:
             while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                 if is_ending.wait(0.5):
                     return
-        os.kill(os.getpid(), signal.SIGTERM)
+        if not is_ending.is_set():
+            was_left.set()
+            os.kill(os.getpid(), signal.SIGTERM)
 
     threading.Thread(target=wait, daemon=True).start()
+    return was_left
 
 
 def _own_name() -> str:
@@ -102,7 +113,17 @@ def serve_models(
     def run_batch(batch_id: int) -> None:
         runner().run(batch_id)
 
-    signals.worker_process_init.connect(lambda **_: runner().start(), weak=False)
+    def start_child(**_: object) -> None:
+        # systemd signals every process. Only the parent should act, and let the batch finish.
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        runner().start()
+
+    def note_signal(sig: str, **_: object) -> None:
+        asked.append(sig)
+
+    asked: list[str] = []
+    signals.worker_process_init.connect(start_child, weak=False)
+    signals.worker_shutting_down.connect(note_signal, weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Keeps Celery from replacing ours.
     worker = app.Worker(
         hostname=name,
@@ -116,4 +137,4 @@ def serve_models(
     worker.start()
     with closing(Database(settings)) as database, suppress(StoreUnavailable):
         database.write(presence.mark_gone, name)
-    return worker.exitcode or 0
+    return 0 if asked else worker.exitcode or 0  # Celery counts Ctrl-C as a failure.

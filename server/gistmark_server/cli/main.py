@@ -176,6 +176,23 @@ def worker(
     raise typer.Exit(run_worker(settings))
 
 
+@app.command()
+def fetch(
+    names: Annotated[
+        list[str] | None,
+        Argument(metavar="[NAME]...", help="Which models. By default, all but the Longformer."),
+    ] = None,
+    models: Models = None,
+    languages: Annotated[bool, Option(help="Fetch the translators too, 1.4 GB.")] = True,
+    device: Device = None,
+) -> None:
+    """Download and prepare the models, as for a machine that will be offline."""
+    from gistmark_server.cli.fetch import fetch_models
+    from gistmark_server.cli.options import settings_from
+
+    fetch_models(settings_from(models, worker_models=names, device=device), languages=languages)
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # An ASCII terminal must not cost the results.

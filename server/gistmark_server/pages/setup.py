@@ -12,7 +12,7 @@ from gistmark_server.classroom.learners import NotAllowed
 from gistmark_server.classroom.rules import Rules
 from gistmark_server.lti import deep_links, keys, platforms
 from gistmark_server.lti.registration import LAUNCH_PATH
-from gistmark_server.outlines import key_ideas, main_branches
+from gistmark_server.outlines import main_branches
 from gistmark_server.pages import files
 from gistmark_server.pages.errors import PageError, as_page_error
 from gistmark_server.pages.page import see
@@ -63,7 +63,7 @@ async def save(page: ActivityPage) -> Response:
             raise PageError(400, "The activity needs a title.")
         if uploaded is not None or not has_rules or page.field("suggest"):
             if outline := await page.classroom.outline(values["reading"], values["question"]):
-                values["ideas"] = "\n\n".join(key_ideas(outline))
+                values["ideas"] = "\n\n".join(s.text for s in outline.sentences if s.is_key_idea)
             return await _form(page, values | rules, True, has_no_ideas=not outline)
         checked = _checked(rules)
         await page.classroom.set_task(

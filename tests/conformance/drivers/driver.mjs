@@ -24,6 +24,13 @@ const steps = {
     const [summary, reading] = [new gistmark.Text(feedback.text), new gistmark.Text(readingText)];
     return feedback.copiedPassages.map((p) => [summary.slice(p.inSummary), reading.slice(p.inReading)]);
   },
+  async summarize(text, words) {
+    const { name } = await client.wait((await client.submitReadings([text], { words })).name);
+    const results = [(await client.results(name).next()).value, (await client.summarize(text, { words })).result];
+    return results.map(({ outcome: { value } }) =>
+      value.lines.map((line) => new gistmark.Text(value.text).slice(value.sentences[line.sentence].span)),
+    );
+  },
   async job(texts, readingText, seconds) {
     const started = performance.now();
     const { name } = await client.submit(texts.map((text, n) => ({ text, itemId: `${n}` })), { readingText });

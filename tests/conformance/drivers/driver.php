@@ -22,6 +22,15 @@ $steps = [
             $feedback['copiedPassages'] ?? [],
         );
     },
+    'summarize' => function (string $text, int $words) use ($client): array {
+        $request = ['options' => ['words' => $words]];
+        $name = $client->wait($client->submitReadings([$text], $request)['name'])['name'];
+        $readings = array_column([...$client->results($name), $client->summarize($text, $request)['result']], 'reading');
+        return array_map(
+            fn ($r) => array_map(fn ($line) => (new Text($r['text']))->slice($r['sentences'][$line['sentence']]['span']), $r['lines']),
+            $readings,
+        );
+    },
     'job' => function (array $texts, string $reading, float $seconds = INF) use ($client): array {
         $started = microtime(true);
         $summaries = array_map(fn ($text, $n) => ['text' => $text, 'itemId' => $n], $texts, array_keys($texts));

@@ -38,6 +38,17 @@ async def score(client, text, reading):
     return [[cut(feedback.text, p.in_summary), cut(reading, p.in_reading)] for p in passages]
 
 
+async def summarize(client, text, words):
+    job = await value(client.submit_readings([text], words=words))
+    await value(client.wait(job.name))
+    [in_job] = await value(client.results(job.name))
+    alone = (await value(client.summarize(text, words=words))).result
+    return [
+        [cut(r.text, r.sentences[line.sentence].span) for line in r.lines]
+        for r in (in_job.reading, alone.reading)
+    ]
+
+
 async def job(client, texts, reading, seconds=None):
     started = time.perf_counter()
     summaries = [Summary(text=text, item_id=str(n)) for n, text in enumerate(texts)]

@@ -46,6 +46,8 @@ def _export(module: str, source: Path, out: Path, given: bytes) -> None:
         input=given,
         capture_output=True,
     )
+    if process.returncode < 0:
+        raise ModelLoadError("The export was killed, perhaps for lack of memory.")
     if process.returncode:
         cause = process.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise ModelLoadError(cause or f"The export ended with status {process.returncode}.")

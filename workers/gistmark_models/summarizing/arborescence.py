@@ -14,7 +14,7 @@ def best_tree(scores: NDArray[np.float64], root: int) -> NDArray[np.int64]:
     scores = np.where(np.eye(len(scores), dtype=bool), -np.inf, scores)
     parents: NDArray[np.int64] = scores.argmax(axis=0)
     parents[root] = ROOT
-    if not (cycle := _cycle(parents.tolist())):
+    if not len(cycle := np.array(_cycle(parents.tolist()))):
         return parents
     # The cycle becomes one last node. An arc into it is worth what it gains on the one it breaks.
     rest = np.setdiff1d(np.arange(len(scores)), cycle)

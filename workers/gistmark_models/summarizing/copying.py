@@ -9,8 +9,8 @@ _SHORTEST_COPY = 3
 
 def novel_share(summary: Sequence[str], reading: Sequence[str], length: int) -> float:
     """Of the runs of words within the summary's sentences, the share that the reading lacks."""
-    known = set(_runs(" ".join(reading), length))
-    runs = [run for sentence in summary for run in _runs(sentence, length)]
+    known = set(runs_of(" ".join(reading), length))
+    runs = [run for sentence in summary for run in runs_of(sentence, length)]
     return sum(run not in known for run in runs) / max(1, len(runs))
 
 
@@ -32,7 +32,7 @@ def copies(summary: Sequence[str], reading: Sequence[str]) -> Iterator[tuple[int
             start = end if is_copy else start + 1
 
 
-def _runs(text: str, length: int) -> Iterator[tuple[str, ...]]:
+def runs_of(text: str, length: int) -> Iterator[tuple[str, ...]]:
     words = _words(text)
     return zip(*(words[skipped:] for skipped in range(length)), strict=False)
 

@@ -8,10 +8,8 @@ from typing import NamedTuple
 from gistmark_models.summarizing.outliner import Outline
 from gistmark_models.summarizing.results import Line
 from gistmark_models.summarizing.selection import enough
-from gistmark_models.text.english import stems
 from gistmark_models.text.normalize import WORD
 
-_SAME_LINE = 0.8
 _MOST_EMPTY_ROUNDS = 3
 
 
@@ -56,12 +54,12 @@ def fill(drafts: Sequence[Draft], write: Writer) -> None:
     ]:
         lines = write([Choice(drafts[number].outline, row) for number, row in chosen])
         for number, own in itertools.groupby(zip(chosen, lines, strict=True), lambda p: p[0][0]):
-            written = [line for _, line in own if line]
-            empty_rounds[number] += not written
-            for line in written:
+            before = len(drafts[number].lines)
+            for line in filter(None, (line for _, line in own)):
                 drafts[number].add(line)
+            empty_rounds[number] += len(drafts[number].lines) == before
 
 
 def _repeats(line: Line, other: Line) -> bool:
-    one, two = (stems(WORD.findall(each.english.lower())) for each in (line, other))
-    return line.text == other.text or len(one & two) > _SAME_LINE * len(one | two)
+    one, two = (WORD.findall(each.english.lower()) for each in (line, other))
+    return line.text == other.text or one == two

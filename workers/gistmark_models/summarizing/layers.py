@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from numpy.typing import NDArray
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
@@ -32,7 +32,7 @@ class OutlineLayers(nn.Module):
         return dict(self.named_parameters())
 
     def save(self, folder: Path) -> None:
-        save_file(self.state_dict(), folder / OUTLINER)
+        (folder / OUTLINER).write_bytes(save(self.state_dict()))
 
     def load(self, folder: Path) -> None:
         self.load_state_dict(load_file(folder / OUTLINER))

@@ -32,6 +32,7 @@ class Line(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class ReadingSummary:
     spans: list[Span]
+    sentences: list[str]
     paragraphs: list[int]
     parents: list[int]
     salience: list[float]

@@ -2,7 +2,8 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -72,6 +73,13 @@ class Summarizer:
         from gistmark_models.summarizing.languages.writing import Languages
 
         return Languages(self._translators, self.device)
+
+    def load_writers(self, languages: Iterable[str]) -> None:
+        """Load now what would wait for its first use."""
+        asked = Request("The class is about bees.")
+        self.summarize([replace(asked, language=language) for language in languages])
+        if self.config.generator:
+            self.summarize([replace(asked, abstractive=True, language=self.own_language)])
 
     def summarize(
         self, requests: Sequence[Request], cut: Sequence[Prose] | None = None
@@ -148,6 +156,7 @@ def _result(draft: Draft) -> Result:
     outline = draft.outline
     return ReadingSummary(
         spans=outline.prose.spans,
+        sentences=list(map(outline.prose.text_of, range(len(outline.prose)))),
         paragraphs=outline.prose.paragraphs.tolist(),
         parents=outline.parents,
         salience=outline.salience.round(4).tolist(),

@@ -10,6 +10,7 @@ from bs4 import BeautifulSoup
 from gistmark_models.errors import InputError
 from gistmark_models.text.archives import damaged, open_archive
 from gistmark_models.text.files import File, encodable, read_text
+from gistmark_models.text.normalize import raised
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 DOCUMENT_SUFFIXES = (".txt", ".md", *_HTML_SUFFIXES, ".docx", ".pdf")
@@ -48,6 +49,8 @@ def _html_paragraphs(file: File) -> list[str]:
         hidden.decompose()
     if page.img and not page.get_text().strip():
         raise InputError(f"{file} {_ONLY_PICTURES}")
+    for exponent in page.select("sup"):
+        exponent.string = raised(exponent.get_text())
     for block in page.select(_BLOCKS):
         block.insert(0, "\0")
         block.append("\0")
@@ -60,6 +63,8 @@ def _docx_paragraphs(content: io.BytesIO) -> Iterator[str]:
     import docx
 
     document = docx.Document(content).element
+    for run in document.xpath("//w:r[w:rPr/w:vertAlign/@w:val='superscript']/w:t"):
+        run.text = raised(run.text or "")
     # This takes in tables too, which `paragraphs` leaves out.
     texts = [paragraph.text for paragraph in document.xpath("//w:p[not(ancestor::w:p)]")]
     if not "".join(texts).strip() and document.xpath("//w:t[normalize-space()]"):

@@ -10,7 +10,7 @@ import numpy as np
 from gistmark_models.errors import InputError
 from gistmark_models.text.clean import CleanText
 from gistmark_models.text.markup import masked, without_markup
-from gistmark_models.text.normalize import normalize
+from gistmark_models.text.normalize import as_shown, raised
 from gistmark_models.text.paragraphs import layout_of
 from gistmark_models.text.splitting import Span
 from gistmark_models.text.units import units
@@ -20,6 +20,7 @@ _ABBREVIATED = re.compile(
     r"(?:\b[A-Z][\w.]+ [A-HJ-Z]|\b(?:v|al|ca|cf|St|Mt|Ft|Fig|Eq|Jr|Sr|Gen|Sen|Rev|Gov))\.$"
 )
 _FULL_STOP = re.compile(r"[.!?]\W*$")
+_SUPERSCRIPT = re.compile(r"<sup>([^<]*)(?:</sup>)?", re.IGNORECASE)
 _LONGEST_CHARACTERS = 700
 
 
@@ -48,7 +49,8 @@ class Prose:
 
     def text_of(self, row: int) -> str:
         """Return a sentence as a person should see it."""
-        return normalize(without_markup(self.typed[slice(*self.spans[row])]))
+        typed = self.typed[slice(*self.spans[row])]
+        return as_shown(without_markup(_SUPERSCRIPT.sub(lambda tag: raised(tag[1]), typed)))
 
     def paragraph_at(self, offset: int) -> tuple[int, Span]:
         """Return the number, from 1, and the span of the paragraph at or after the offset."""

@@ -612,6 +612,7 @@ class OutlineSentence(_message.Message):
     SALIENCE_FIELD_NUMBER: _builtins.int
     IS_KEY_IDEA_FIELD_NUMBER: _builtins.int
     PARAGRAPH_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
     parent: _builtins.int
     """The index of the sentence that it hangs from, or -1 for the root."""
     salience: _builtins.float
@@ -620,6 +621,8 @@ class OutlineSentence(_message.Message):
     """Whether it is one of the reading's 3 to 10 key ideas."""
     paragraph: _builtins.int
     """The number of its paragraph, from 1."""
+    text: _builtins.str
+    """The sentence on one line, without HTML."""
     @_builtins.property
     def span(self) -> Global___Span:
         """Where it is in the reading's `text`."""
@@ -632,10 +635,11 @@ class OutlineSentence(_message.Message):
         salience: _builtins.float = ...,
         is_key_idea: _builtins.bool = ...,
         paragraph: _builtins.int = ...,
+        text: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["span", b"span"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["is_key_idea", b"is_key_idea", "paragraph", b"paragraph", "parent", b"parent", "salience", b"salience", "span", b"span"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["is_key_idea", b"is_key_idea", "paragraph", b"paragraph", "parent", b"parent", "salience", b"salience", "span", b"span", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

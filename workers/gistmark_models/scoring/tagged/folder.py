@@ -11,6 +11,7 @@ from gistmark_models.errors import ModelLoadError
 from gistmark_models.pretrained import Pretrained
 from gistmark_models.results import Scale
 from gistmark_models.scoring.norms import Norms
+from gistmark_models.summarizing.folder import OUTLINER, STRUCTSUM
 
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
@@ -29,7 +30,7 @@ class ScorerFolder:
     path: Path
     config: ScorerConfig
     revision: str
-    """A digest of the config and the weights."""
+    """A digest of the config, the weights and the outliner that picks the key ideas."""
 
     @classmethod
     def open(cls, path: Path) -> "ScorerFolder":
@@ -45,4 +46,5 @@ class ScorerFolder:
                 f"{path / CONFIG_FILE} is not a scorer config that this version reads "
                 f"({'.'.join(map(str, problem['loc']))}: {problem['msg']})."
             ) from error
-        return cls(path, config, hashlib.sha256(config_json + weights).hexdigest()[:12])
+        outliner = (STRUCTSUM / OUTLINER).read_bytes()
+        return cls(path, config, hashlib.sha256(config_json + weights + outliner).hexdigest()[:12])

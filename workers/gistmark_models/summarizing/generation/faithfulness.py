@@ -2,8 +2,9 @@
 
 import functools
 import re
-from nltk.stem.porter import PorterStemmer
 from collections.abc import Collection, Sequence
+
+from nltk.stem.porter import PorterStemmer
 
 from gistmark_models.text.clean import CleanText
 from gistmark_models.text.english import FUNCTION_WORDS
@@ -16,12 +17,13 @@ _NUMBER = re.compile(
 _NAME = re.compile(r"(?<=[\w,;:] )[A-Z]\w*(?: [A-Z]\w*)*")
 _QUALIFIER = re.compile(
     r"\b(?:no|not|never|neither|nor|none|cannot|without|unless|if|may|might|often|sometimes"
-    r"|rarely|believed?|argued?|claimed)\b|n't"
+    r"|rarely|few|only|some|fail(?:s|ed)?|believed?|argued?|claimed)\b|n't"
 )
 _JOINTS = frozenset(
-    "a an the and also as at be been by for in is are of on s that"
-    " to was were which who with has have".split()  # noqa: SIM905
+    {"a", "an", "the", "and", "also", "be", "been", "is", "are", "was", "were", "has", "have"}
+    | {"as", "at", "for", "in", "of", "on", "with", "that", "which", "who", "s"}
 )
+_DIRECTIONS = frozenset({"by", "to", "from", "than"})
 _stem = functools.lru_cache(50_000)(PorterStemmer().stem)
 
 
@@ -38,17 +40,20 @@ def has_only_facts_of(text: str, sentences: Sequence[str]) -> bool:
     return are_numbers_there and all(re.search(rf"\b{n}\b", source) for n in _NAME.findall(text))
 
 
-def keeps_the_claim(text: str, passage: Sequence[str]) -> bool:
-    """A rewording may drop content words and change endings and joints, but no more.
+def keeps_the_claim(text: str, sentence: str) -> bool:
+    """A rewording may drop words and change endings and joints, but no more.
 
     A small model that is left freer writes "lower" for "higher", or swaps cause and effect.
     """
-    source = iter(_claim(" ".join(passage)))
-    return (
-        all(word in source for word in _claim(text))
-        and _QUALIFIER.findall(text.lower()) == _QUALIFIER.findall(passage[0].lower())
-        and all(text.count(opening) == text.count(closing) for opening, closing in ("()", "[]"))
-    )
+    left = _claim(sentence)
+    for number, word in enumerate(_claim(text)):
+        if word not in left:
+            return False
+        dropped, left = left[: left.index(word)], left[left.index(word) + 1 :]
+        if number and dropped and _DIRECTIONS.issuperset(dropped):
+            return False
+    is_closed = all(text.count(opening) == text.count(closing) for opening, closing in ("()", "[]"))
+    return is_closed and _QUALIFIER.findall(text.lower()) == _QUALIFIER.findall(sentence.lower())
 
 
 def _claim(text: str) -> list[str]:

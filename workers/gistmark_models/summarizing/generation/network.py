@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from gistmark_models.encoding.sentence_encoder import Vectors
@@ -63,9 +63,8 @@ class Generator(nn.Module):
 
     def save(self, folder: Path) -> None:
         self.layers.save(folder)
-        save_file(
-            {name: each.detach().half() for name, each in self._own().items()}, folder / GENERATOR
-        )
+        halves = {name: each.detach().half() for name, each in self._own().items()}
+        (folder / GENERATOR).write_bytes(save(halves))
         if isinstance(self.backbone, BiLstmBackbone):
             (folder / VOCABULARY).write_text(json.dumps(self.backbone.words))
 

@@ -16,6 +16,7 @@ from gistmark_models.summarizing.generation.backbone import Backbone, Source
 from gistmark_models.summarizing.layers import stacked
 from gistmark_models.summarizing.parts import Part
 from gistmark_models.summarizing.structure import Weights
+from gistmark_models.text.normalize import normalize
 
 _RANK = 16
 _ADAPTED = ("q", "v", "o")
@@ -78,7 +79,7 @@ class T5Backbone(Backbone):
         return logits
 
     def _ids(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+        return list(self._tokenizer.encode(normalize(text), add_special_tokens=False).ids)
 
 
 class _T5Decoder:

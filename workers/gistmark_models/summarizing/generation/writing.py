@@ -6,17 +6,24 @@ from gistmark_models.batching import batches_by_tokens
 from gistmark_models.encoding.sentence_encoder import Encode
 from gistmark_models.summarizing.copying import novel_share
 from gistmark_models.summarizing.drafting import Choice, Draft
-from gistmark_models.summarizing.generation.faithfulness import is_supported, keeps_the_claim
+from gistmark_models.summarizing.generation.faithfulness import (
+    has_only_facts_of,
+    is_supported,
+    keeps_the_claim,
+)
 from gistmark_models.summarizing.generation.network import Decoding, Generator
 from gistmark_models.summarizing.generation.passages import Passage, around, whole
 from gistmark_models.summarizing.generation.search import search
-from gistmark_models.summarizing.languages.similarity import is_in
+from gistmark_models.summarizing.languages.checks import can_stand_for
 from gistmark_models.summarizing.results import Line
+from gistmark_models.text.normalize import WORD
 from gistmark_models.text.prose import Prose
 
 SENTENCE_TOKENS = 8, 100
 
 _BEAMS, _PAPERS_BEAMS = 4, 3
+# More to choose from, as many are not trusted.
+_REWORDING_BEAMS = 6
 _WORDS_AT_ONCE = 1_500
 _NOVELTY_BONUS = 1.5
 
@@ -53,14 +60,14 @@ def rewritten(generator: Generator, choices: Sequence[Choice]) -> list[Line]:
     passages = [around(outline, row, "") for outline, row in choices]
     lines = []
     for (outline, row), passage, texts in zip(
-        choices, passages, candidates(generator, passages), strict=True
+        choices, passages, candidates(generator, passages, _REWORDING_BEAMS), strict=True
     ):
         key = passage.texts[0]
         trusted = {
             text: merit + _NOVELTY_BONUS * novel_share([text], passage.texts, 3)
             for text, merit in texts
             if is_supported(text, passage.texts, outline.prose.vocabulary)
-            and keeps_the_claim(text, passage.texts)
+            and keeps_the_claim(text, key)
         }
         text = max(trusted, key=trusted.__getitem__, default=key)
         lines.append(Line(row, text, text))
@@ -75,7 +82,7 @@ def in_own_language(generator: Generator, choices: Sequence[Choice]) -> list[Lin
     for (_, row), passage, texts in zip(
         choices, passages, candidates(generator, passages), strict=True
     ):
-        fitting = (text for text, _ in texts if is_in(language, text, " ".join(passage.texts)))
+        fitting = (t for t, _ in texts if can_stand_for(" ".join(passage.texts), t, language))
         lines.append(next((Line(row, text, passage.texts[0]) for text in fitting), None))
     return lines
 
@@ -87,7 +94,7 @@ def at_once(generator: Generator, draft: Draft, encode: Encode) -> Iterator[Line
     passage = whole(prose, rows, generator.config.source_words, encode)
     [texts] = candidates(generator, [passage], _PAPERS_BEAMS, (draft.words, 2 * draft.words + 10))
     for text, _ in texts:
-        if is_supported(text, passage.texts, prose.vocabulary):
+        if WORD.search(text) and has_only_facts_of(text, passage.texts):
             written = Prose(text)
             for row, words in enumerate(written.words):
                 source = max(passage.part.rows, key=lambda r: len({*words} & {*prose.words[r]}))

@@ -10,7 +10,8 @@ from gistmark_models.summarizing.generation.losses import Pair, in_chunks, likel
 from gistmark_models.summarizing.generation.network import Decoding, Generator
 from gistmark_models.summarizing.generation.search import Candidate, search
 from gistmark_models.summarizing.generation.writing import SENTENCE_TOKENS
-from gistmark_models.summarizing.languages.similarity import Similarity, is_in
+from gistmark_models.summarizing.languages.checks import is_in
+from gistmark_models.summarizing.languages.similarity import Similarity
 
 _SMOOTHING = 0.1
 _LIKELIHOOD_SHARE = 0.002

@@ -1,6 +1,5 @@
 """The bilingual reward: how near a text in any language is to an English one."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,17 +8,13 @@ from numpy.typing import NDArray
 from gistmark_models.devices import Device
 from gistmark_models.encoding.sentence_encoder import SentenceEncoder
 from gistmark_models.pretrained import Pretrained
-from gistmark_models.text.language import is_foreign
-from gistmark_models.text.normalize import WORD
+from gistmark_models.summarizing.languages.checks import can_stand_for, numbers_in
 
 MULTILINGUAL_ENCODER = Pretrained(
     name="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     sha256="eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
 )
-
-_DIGITS = re.compile(r"\d")
-_MOST_WORDS_KEPT = 0.8
 
 
 class Similarity:
@@ -37,24 +32,17 @@ class Similarity:
     def best(
         self, candidates: Sequence[Sequence[str]], english: Sequence[str], language: str
     ) -> list[str | None]:
-        """For each English text, pick a candidate in the language. Right numbers come first."""
+        """For each English text, pick a fit candidate, first of those with all its numbers."""
         pairs = [
             (number, text)
             for number, texts in enumerate(candidates)
             for text in texts
-            if is_in(language, text, english[number])
+            if can_stand_for(english[number], text, language)
         ]
         rewards = self([text for _, text in pairs], [english[number] for number, _ in pairs])
         merits = [
-            reward + (_DIGITS.findall(text) == _DIGITS.findall(english[number]))
+            reward + (numbers_in(text) == numbers_in(english[number]))
             for (number, text), reward in zip(pairs, rewards, strict=True)
         ]
         chosen = dict(pairs[place] for place in np.argsort(merits))
         return [chosen.get(number) for number in range(len(english))]
-
-
-def is_in(language: str, text: str, english: str) -> bool:
-    """The reward is highest for English left as it was, so it cannot be the judge of this."""
-    words, given = WORD.findall(text.lower()), set(WORD.findall(english.lower()))
-    is_changed = sum(word in given for word in words) < _MOST_WORDS_KEPT * len(words)
-    return is_changed and not is_foreign(text, language, ())

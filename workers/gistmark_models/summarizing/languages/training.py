@@ -10,12 +10,13 @@ from gistmark_models.summarizing.dataset import Example
 from gistmark_models.summarizing.generation.losses import Pair
 from gistmark_models.summarizing.generation.network import Generator
 from gistmark_models.summarizing.generation.passages import Passage
+from gistmark_models.summarizing.languages.checks import is_in
 from gistmark_models.summarizing.languages.losses import (
     reinforced_losses,
     salience_head,
     supervised_losses,
 )
-from gistmark_models.summarizing.languages.similarity import Similarity, is_in
+from gistmark_models.summarizing.languages.similarity import Similarity
 from gistmark_models.summarizing.languages.translator import Translator
 from gistmark_models.summarizing.outliner import Outline
 from gistmark_models.summarizing.stages import Run
@@ -64,7 +65,9 @@ def train_across_languages(
         return
     head = salience_head(generator.backbone.word_width).to(run.device)
     spread = parallel[:: max(1, len(parallel) // len(pairs))]
-    losses = supervised_losses(generator, pairs, spread, translator.prefix(language), head)
+    losses = supervised_losses(
+        generator, pairs, spread, translator.prefix(language) or "translate:", head
+    )
     run.fit("Multi-task", nn.ModuleList([generator, head]), losses, len(pairs), _LEARNING_RATE)
     if method == "reinforced":
         pairs = pairs[: max(1, round(len(pairs) * _REINFORCED_SHARE))]

@@ -4,7 +4,9 @@
 """
 
 import json
+import re
 import sys
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,12 +19,15 @@ from gistmark_models.devices import Device
 from gistmark_models.encoding.export_cache import exported
 from gistmark_models.errors import ModelLoadError
 from gistmark_models.pretrained import quiet_transformers, snapshot
+from gistmark_models.text.normalize import PLAIN_MARKS
 from gistmark_models.workspace import digest_of
 
 BEAMS = 4
 
 _TOKENS_AT_ONCE = 1_024
 _LONGEST_TOKENS = 400
+_WORD = re.compile(r"""[^\s,.;:()"]+""")
+_NAME = re.compile(r"X\d+Q")
 _CONVERTED = "translator"
 
 
@@ -61,7 +66,8 @@ class Translator:
     ) -> list[list[str]]:
         """Return each text's translations, the likeliest first."""
         tokenizer, prefix = self._tokenizer, self.prefix(language)
-        encoded = [tokenizer.encode(prefix + text) for text in texts]
+        masks = [self._masked(text) for text in texts]
+        encoded = [tokenizer.encode(prefix + text) for text, _ in masks]
         Meter.tokens += sum(map(len, encoded))
         results = self._model.translate_batch(
             [tokenizer.convert_ids_to_tokens(ids) for ids in encoded],
@@ -73,16 +79,32 @@ class Translator:
             disable_unk=True,
         )
         return [
-            [
-                str(tokenizer.decode(tokenizer.convert_tokens_to_ids(tokens))).strip()
-                for tokens in result.hypotheses
-                # A sign that the model does not know would vanish, and text at the limit is cut.
-                if tokenizer.unk_token_id not in ids and len(tokens) < _LONGEST_TOKENS
-            ]
-            for ids, result in zip(encoded, results, strict=True)
+            [text for tokens in result.hypotheses if (text := self._unmasked(tokens, words))]
+            for (_, words), result in zip(masks, results, strict=True)
         ]
+
+    def _masked(self, text: str) -> tuple[str, dict[str, str]]:
+        """A word with a sign that the model would drop or flatten travels under a made-up name."""
+        words: dict[str, str] = {}
+
+        def mask(word: re.Match[str]) -> str:
+            is_known = self._tokenizer.unk_token_id not in self._tokenizer.encode(word[0])
+            if is_known and unicodedata.is_normalized("NFKC", word[0]):
+                return word[0]
+            words[name := f"X{len(words) + 1}Q"] = word[0]
+            return name
+
+        return _WORD.sub(mask, text.translate(PLAIN_MARKS)), words
+
+    def _unmasked(self, tokens: list[str], words: dict[str, str]) -> str:
+        """Return nothing for text that was cut at the limit, or that lost a word."""
+        text = str(self._tokenizer.decode(self._tokenizer.convert_tokens_to_ids(tokens))).strip()
+        if len(tokens) >= _LONGEST_TOKENS or not all(name in text for name in words):
+            return ""
+        return _NAME.sub(lambda name: words.get(name[0], name[0]), text)
 
 
 if __name__ == "__main__":
+    quiet_transformers()
     converter = ctranslate2.converters.TransformersConverter(sys.argv[1])
     converter.convert(str(Path(sys.argv[2], _CONVERTED)), quantization="int8")

@@ -107,7 +107,7 @@ export type Job = Message<"gistmark.v1.Job"> & {
   endTime?: Timestamp;
 
   /**
-   * What the items are: `scoring` for summaries, or `reviews`.
+   * What the items are: `scoring` for summaries, `reviews`, or `summarizing` for readings.
    *
    * @generated from field: string kind = 13;
    */

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file gistmark/v1/models.proto.
  */
 export const file_gistmark_v1_models: GenFile = /*@__PURE__*/
-  fileDesc("ChhnaXN0bWFyay92MS9tb2RlbHMucHJvdG8SC2dpc3RtYXJrLnYxIhMKEUxpc3RNb2RlbHNSZXF1ZXN0Il0KEkxpc3RNb2RlbHNSZXNwb25zZRIiCgZtb2RlbHMYASADKAsyEi5naXN0bWFyay52MS5Nb2RlbBIjCgZsaW1pdHMYAiABKAsyEy5naXN0bWFyay52MS5MaW1pdHMimwIKBU1vZGVsEgwKBG5hbWUYASABKAkSEgoKaXNfZGVmYXVsdBgCIAEoCBImCgVzdGF0ZRgDIAEoDjIXLmdpc3RtYXJrLnYxLk1vZGVsU3RhdGUSEAoIcmV2aXNpb24YBCABKAkSLgoGc2NhbGVzGAUgAygLMh4uZ2lzdG1hcmsudjEuTW9kZWwuU2NhbGVzRW50cnkSDgoGZGV2aWNlGAYgASgJEiUKB2ZhaWx1cmUYByABKAsyFC5naXN0bWFyay52MS5GYWlsdXJlEgwKBGtpbmQYCCABKAkaQQoLU2NhbGVzRW50cnkSCwoDa2V5GAEgASgJEiEKBXZhbHVlGAIgASgLMhIuZ2lzdG1hcmsudjEuU2NhbGU6AjgBIlMKBVNjYWxlEgwKBG1lYW4YASABKAESGgoSc3RhbmRhcmRfZGV2aWF0aW9uGAIgASgBEg8KB21pbmltdW0YAyABKAESDwoHbWF4aW11bRgEIAEoASLBAQoGTGltaXRzEhcKD3RleHRfY2hhcmFjdGVycxgBIAEoBRIaChJyZWFkaW5nX2NoYXJhY3RlcnMYAiABKAUSFQoNaWRfY2hhcmFjdGVycxgDIAEoBRIRCglqb2JfaXRlbXMYBCABKAUSFQoNcmVxdWVzdF9pdGVtcxgFIAEoBRIVCg1yZXF1ZXN0X2J5dGVzGAYgASgFEhEKCWtleV9pZGVhcxgHIAEoBRIXCg9pZGVhX2NoYXJhY3RlcnMYCCABKAUqdAoKTW9kZWxTdGF0ZRIbChdNT0RFTF9TVEFURV9VTlNQRUNJRklFRBAAEhoKFk1PREVMX1NUQVRFX05PVF9MT0FERUQQARIVChFNT0RFTF9TVEFURV9SRUFEWRACEhYKEk1PREVMX1NUQVRFX0ZBSUxFRBADMl0KDE1vZGVsU2VydmljZRJNCgpMaXN0TW9kZWxzEh4uZ2lzdG1hcmsudjEuTGlzdE1vZGVsc1JlcXVlc3QaHy5naXN0bWFyay52MS5MaXN0TW9kZWxzUmVzcG9uc2VCXwoLZ2lzdG1hcmsudjFCC01vZGVsc1Byb3RvUAFaFmdpc3RtYXJrL3YxO2dpc3RtYXJrdjGqAgtHaXN0bWFyay5WMcoCC0dpc3RtYXJrXFYx6gIMR2lzdG1hcms6OlYxYgZwcm90bzM", [file_gistmark_v1_results]);
+  fileDesc("ChhnaXN0bWFyay92MS9tb2RlbHMucHJvdG8SC2dpc3RtYXJrLnYxIhMKEUxpc3RNb2RlbHNSZXF1ZXN0InAKEkxpc3RNb2RlbHNSZXNwb25zZRIiCgZtb2RlbHMYASADKAsyEi5naXN0bWFyay52MS5Nb2RlbBIjCgZsaW1pdHMYAiABKAsyEy5naXN0bWFyay52MS5MaW1pdHMSEQoJbGFuZ3VhZ2VzGAMgAygJIpsCCgVNb2RlbBIMCgRuYW1lGAEgASgJEhIKCmlzX2RlZmF1bHQYAiABKAgSJgoFc3RhdGUYAyABKA4yFy5naXN0bWFyay52MS5Nb2RlbFN0YXRlEhAKCHJldmlzaW9uGAQgASgJEi4KBnNjYWxlcxgFIAMoCzIeLmdpc3RtYXJrLnYxLk1vZGVsLlNjYWxlc0VudHJ5Eg4KBmRldmljZRgGIAEoCRIlCgdmYWlsdXJlGAcgASgLMhQuZ2lzdG1hcmsudjEuRmFpbHVyZRIMCgRraW5kGAggASgJGkEKC1NjYWxlc0VudHJ5EgsKA2tleRgBIAEoCRIhCgV2YWx1ZRgCIAEoCzISLmdpc3RtYXJrLnYxLlNjYWxlOgI4ASJTCgVTY2FsZRIMCgRtZWFuGAEgASgBEhoKEnN0YW5kYXJkX2RldmlhdGlvbhgCIAEoARIPCgdtaW5pbXVtGAMgASgBEg8KB21heGltdW0YBCABKAEi6gEKBkxpbWl0cxIXCg90ZXh0X2NoYXJhY3RlcnMYASABKAUSGgoScmVhZGluZ19jaGFyYWN0ZXJzGAIgASgFEhUKDWlkX2NoYXJhY3RlcnMYAyABKAUSEQoJam9iX2l0ZW1zGAQgASgFEhUKDXJlcXVlc3RfaXRlbXMYBSABKAUSFQoNcmVxdWVzdF9ieXRlcxgGIAEoBRIRCglrZXlfaWRlYXMYByABKAUSFwoPaWRlYV9jaGFyYWN0ZXJzGAggASgFEhUKDXN1bW1hcnlfd29yZHMYCSABKAUSEAoIbWVudGlvbnMYCiABKAUqdAoKTW9kZWxTdGF0ZRIbChdNT0RFTF9TVEFURV9VTlNQRUNJRklFRBAAEhoKFk1PREVMX1NUQVRFX05PVF9MT0FERUQQARIVChFNT0RFTF9TVEFURV9SRUFEWRACEhYKEk1PREVMX1NUQVRFX0ZBSUxFRBADMl0KDE1vZGVsU2VydmljZRJNCgpMaXN0TW9kZWxzEh4uZ2lzdG1hcmsudjEuTGlzdE1vZGVsc1JlcXVlc3QaHy5naXN0bWFyay52MS5MaXN0TW9kZWxzUmVzcG9uc2VCXwoLZ2lzdG1hcmsudjFCC01vZGVsc1Byb3RvUAFaFmdpc3RtYXJrL3YxO2dpc3RtYXJrdjGqAgtHaXN0bWFyay5WMcoCC0dpc3RtYXJrXFYx6gIMR2lzdG1hcms6OlYxYgZwcm90bzM", [file_gistmark_v1_results]);
 
 /**
  * The request of `ListModels`.
@@ -48,6 +48,13 @@ export type ListModelsResponse = Message<"gistmark.v1.ListModelsResponse"> & {
    * @generated from field: gistmark.v1.Limits limits = 2;
    */
   limits?: Limits;
+
+  /**
+   * The languages that a reading can be summarised in, as ISO 639-1 codes.
+   *
+   * @generated from field: repeated string languages = 3;
+   */
+  languages: string[];
 };
 
 /**
@@ -114,7 +121,7 @@ export type Model = Message<"gistmark.v1.Model"> & {
   failure?: Failure;
 
   /**
-   * The `kind` of job that it does: `scoring` or `reviews`. Empty for a folder until it is READY.
+   * The `kind` of job that it does, as in `Job`. Empty for a folder until it is READY.
    *
    * @generated from field: string kind = 8;
    */
@@ -231,6 +238,20 @@ export type Limits = Message<"gistmark.v1.Limits"> & {
    * @generated from field: int32 idea_characters = 8;
    */
   ideaCharacters: number;
+
+  /**
+   * Words that a reading's summary may be asked to have.
+   *
+   * @generated from field: int32 summary_words = 9;
+   */
+  summaryWords: number;
+
+  /**
+   * Mentions that a caller may give for a reading's entities.
+   *
+   * @generated from field: int32 mentions = 10;
+   */
+  mentions: number;
 };
 
 /**

@@ -4,6 +4,10 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { JobSchema } from "./jobs_pb.js";
+import { file_gistmark_v1_jobs } from "./jobs_pb.js";
+import type { ItemResult, Span } from "./results_pb.js";
+import { file_gistmark_v1_results } from "./results_pb.js";
 import type { EmptySchema } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_empty } from "@bufbuild/protobuf/wkt";
 import type { Message } from "@bufbuild/protobuf";
@@ -12,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file gistmark/v1/readings.proto.
  */
 export const file_gistmark_v1_readings: GenFile = /*@__PURE__*/
-  fileDesc("ChpnaXN0bWFyay92MS9yZWFkaW5ncy5wcm90bxILZ2lzdG1hcmsudjEiJQoHUmVhZGluZxIMCgRuYW1lGAEgASgJEgwKBHRleHQYAiABKAkiPQoUQ3JlYXRlUmVhZGluZ1JlcXVlc3QSJQoHcmVhZGluZxgBIAEoCzIULmdpc3RtYXJrLnYxLlJlYWRpbmciIQoRR2V0UmVhZGluZ1JlcXVlc3QSDAoEbmFtZRgBIAEoCSIkChREZWxldGVSZWFkaW5nUmVxdWVzdBIMCgRuYW1lGAEgASgJMuoBCg5SZWFkaW5nU2VydmljZRJICg1DcmVhdGVSZWFkaW5nEiEuZ2lzdG1hcmsudjEuQ3JlYXRlUmVhZGluZ1JlcXVlc3QaFC5naXN0bWFyay52MS5SZWFkaW5nEkIKCkdldFJlYWRpbmcSHi5naXN0bWFyay52MS5HZXRSZWFkaW5nUmVxdWVzdBoULmdpc3RtYXJrLnYxLlJlYWRpbmcSSgoNRGVsZXRlUmVhZGluZxIhLmdpc3RtYXJrLnYxLkRlbGV0ZVJlYWRpbmdSZXF1ZXN0GhYuZ29vZ2xlLnByb3RvYnVmLkVtcHR5QmEKC2dpc3RtYXJrLnYxQg1SZWFkaW5nc1Byb3RvUAFaFmdpc3RtYXJrL3YxO2dpc3RtYXJrdjGqAgtHaXN0bWFyay5WMcoCC0dpc3RtYXJrXFYx6gIMR2lzdG1hcms6OlYxYgZwcm90bzM", [file_google_protobuf_empty]);
+  fileDesc("ChpnaXN0bWFyay92MS9yZWFkaW5ncy5wcm90bxILZ2lzdG1hcmsudjEiJQoHUmVhZGluZxIMCgRuYW1lGAEgASgJEgwKBHRleHQYAiABKAkiPQoUQ3JlYXRlUmVhZGluZ1JlcXVlc3QSJQoHcmVhZGluZxgBIAEoCzIULmdpc3RtYXJrLnYxLlJlYWRpbmciIQoRR2V0UmVhZGluZ1JlcXVlc3QSDAoEbmFtZRgBIAEoCSIkChREZWxldGVSZWFkaW5nUmVxdWVzdBIMCgRuYW1lGAEgASgJIlAKCERvY3VtZW50EgwKBHRleHQYASABKAkSDwoHaXRlbV9pZBgCIAEoCRIlCghlbnRpdGllcxgDIAMoCzITLmdpc3RtYXJrLnYxLkVudGl0eSItCgZFbnRpdHkSIwoIbWVudGlvbnMYASADKAsyES5naXN0bWFyay52MS5TcGFuIlgKDlN1bW1hcnlPcHRpb25zEg0KBXdvcmRzGAEgASgFEhMKC2Fic3RyYWN0aXZlGAIgASgIEhAKCGxhbmd1YWdlGAMgASgJEhAKCHF1ZXN0aW9uGAQgASgJIrIBChdTdW1tYXJpemVSZWFkaW5nUmVxdWVzdBIpCghkb2N1bWVudBgBIAEoCzIVLmdpc3RtYXJrLnYxLkRvY3VtZW50SAASEQoHcmVhZGluZxgCIAEoCUgAEiwKB29wdGlvbnMYAyABKAsyGy5naXN0bWFyay52MS5TdW1tYXJ5T3B0aW9ucxINCgVtb2RlbBgEIAEoCRISCgpyZXF1ZXN0X2lkGAUgASgJQggKBnNvdXJjZSJQChhTdW1tYXJpemVSZWFkaW5nUmVzcG9uc2USJwoGcmVzdWx0GAEgASgLMhcuZ2lzdG1hcmsudjEuSXRlbVJlc3VsdBILCgNqb2IYAiABKAkirAEKG0NyZWF0ZVN1bW1hcml6aW5nSm9iUmVxdWVzdBIoCglkb2N1bWVudHMYASADKAsyFS5naXN0bWFyay52MS5Eb2N1bWVudBIsCgdvcHRpb25zGAIgASgLMhsuZ2lzdG1hcmsudjEuU3VtbWFyeU9wdGlvbnMSDQoFbW9kZWwYAyABKAkSEgoKcmVxdWVzdF9pZBgEIAEoCRISCgppdGVtX2NvdW50GAUgASgFIlwKE0FkZERvY3VtZW50c1JlcXVlc3QSCwoDam9iGAEgASgJEg4KBm9mZnNldBgCIAEoBRIoCglkb2N1bWVudHMYAyADKAsyFS5naXN0bWFyay52MS5Eb2N1bWVudDLjAwoOUmVhZGluZ1NlcnZpY2USSAoNQ3JlYXRlUmVhZGluZxIhLmdpc3RtYXJrLnYxLkNyZWF0ZVJlYWRpbmdSZXF1ZXN0GhQuZ2lzdG1hcmsudjEuUmVhZGluZxJCCgpHZXRSZWFkaW5nEh4uZ2lzdG1hcmsudjEuR2V0UmVhZGluZ1JlcXVlc3QaFC5naXN0bWFyay52MS5SZWFkaW5nEkoKDURlbGV0ZVJlYWRpbmcSIS5naXN0bWFyay52MS5EZWxldGVSZWFkaW5nUmVxdWVzdBoWLmdvb2dsZS5wcm90b2J1Zi5FbXB0eRJfChBTdW1tYXJpemVSZWFkaW5nEiQuZ2lzdG1hcmsudjEuU3VtbWFyaXplUmVhZGluZ1JlcXVlc3QaJS5naXN0bWFyay52MS5TdW1tYXJpemVSZWFkaW5nUmVzcG9uc2USUgoUQ3JlYXRlU3VtbWFyaXppbmdKb2ISKC5naXN0bWFyay52MS5DcmVhdGVTdW1tYXJpemluZ0pvYlJlcXVlc3QaEC5naXN0bWFyay52MS5Kb2ISQgoMQWRkRG9jdW1lbnRzEiAuZ2lzdG1hcmsudjEuQWRkRG9jdW1lbnRzUmVxdWVzdBoQLmdpc3RtYXJrLnYxLkpvYkJhCgtnaXN0bWFyay52MUINUmVhZGluZ3NQcm90b1ABWhZnaXN0bWFyay92MTtnaXN0bWFya3YxqgILR2lzdG1hcmsuVjHKAgtHaXN0bWFya1xWMeoCDEdpc3RtYXJrOjpWMWIGcHJvdG8z", [file_gistmark_v1_jobs, file_gistmark_v1_results, file_google_protobuf_empty]);
 
 /**
  * A text that students summarise.
@@ -106,7 +110,277 @@ export const DeleteReadingRequestSchema: GenMessage<DeleteReadingRequest> = /*@_
   messageDesc(file_gistmark_v1_readings, 3);
 
 /**
- * Keeps readings, so that callers need not send one with every summary.
+ * A reading that is sent to be summarised.
+ *
+ * @generated from message gistmark.v1.Document
+ */
+export type Document = Message<"gistmark.v1.Document"> & {
+  /**
+   * Required. English of at most 400,000 code points, with a blank line between paragraphs.
+   *
+   * @generated from field: string text = 1;
+   */
+  text: string;
+
+  /**
+   * The caller's label for this reading, echoed in its result. At most 256 code points.
+   *
+   * @generated from field: string item_id = 2;
+   */
+  itemId: string;
+
+  /**
+   * The caller's own coreference, with at most 20,000 mentions in all. Empty to have it guessed.
+   *
+   * @generated from field: repeated gistmark.v1.Entity entities = 3;
+   */
+  entities: Entity[];
+};
+
+/**
+ * Describes the message gistmark.v1.Document.
+ * Use `create(DocumentSchema)` to create a new message.
+ */
+export const DocumentSchema: GenMessage<Document> = /*@__PURE__*/
+  messageDesc(file_gistmark_v1_readings, 4);
+
+/**
+ * Something that a reading mentions more than once.
+ *
+ * @generated from message gistmark.v1.Entity
+ */
+export type Entity = Message<"gistmark.v1.Entity"> & {
+  /**
+   * Where the reading's text mentions it.
+   *
+   * @generated from field: repeated gistmark.v1.Span mentions = 1;
+   */
+  mentions: Span[];
+};
+
+/**
+ * Describes the message gistmark.v1.Entity.
+ * Use `create(EntitySchema)` to create a new message.
+ */
+export const EntitySchema: GenMessage<Entity> = /*@__PURE__*/
+  messageDesc(file_gistmark_v1_readings, 5);
+
+/**
+ * What kind of summary to make.
+ *
+ * @generated from message gistmark.v1.SummaryOptions
+ */
+export type SummaryOptions = Message<"gistmark.v1.SummaryOptions"> & {
+  /**
+   * Whole sentences are added until their English has this many words. At most 1,000. 0 means 120.
+   *
+   * @generated from field: int32 words = 1;
+   */
+  words: number;
+
+  /**
+   * Reword the chosen sentences instead of quoting them.
+   *
+   * @generated from field: bool abstractive = 2;
+   */
+  abstractive: boolean;
+
+  /**
+   * One of the `languages` that `ModelService` lists. A region, as in `de-AT`, is ignored.
+   * Empty for English.
+   *
+   * @generated from field: string language = 3;
+   */
+  language: string;
+
+  /**
+   * Draws the summary and the key ideas toward its subject. At most 1,000 code points.
+   *
+   * @generated from field: string question = 4;
+   */
+  question: string;
+};
+
+/**
+ * Describes the message gistmark.v1.SummaryOptions.
+ * Use `create(SummaryOptionsSchema)` to create a new message.
+ */
+export const SummaryOptionsSchema: GenMessage<SummaryOptions> = /*@__PURE__*/
+  messageDesc(file_gistmark_v1_readings, 6);
+
+/**
+ * The request of `SummarizeReading`.
+ *
+ * @generated from message gistmark.v1.SummarizeReadingRequest
+ */
+export type SummarizeReadingRequest = Message<"gistmark.v1.SummarizeReadingRequest"> & {
+  /**
+   * Required. What to summarise.
+   *
+   * @generated from oneof gistmark.v1.SummarizeReadingRequest.source
+   */
+  source: {
+    /**
+     * The reading itself.
+     *
+     * @generated from field: gistmark.v1.Document document = 1;
+     */
+    value: Document;
+    case: "document";
+  } | {
+    /**
+     * A registered reading, as `readings/{id}`.
+     *
+     * @generated from field: string reading = 2;
+     */
+    value: string;
+    case: "reading";
+  } | { case: undefined; value?: undefined };
+
+  /**
+   * What kind of summary to make.
+   *
+   * @generated from field: gistmark.v1.SummaryOptions options = 3;
+   */
+  options?: SummaryOptions;
+
+  /**
+   * A summarising model that `ModelService` lists. Empty for the default one.
+   *
+   * @generated from field: string model = 4;
+   */
+  model: string;
+
+  /**
+   * Makes retries safe, as in `ScoreSummaryRequest`.
+   *
+   * @generated from field: string request_id = 5;
+   */
+  requestId: string;
+};
+
+/**
+ * Describes the message gistmark.v1.SummarizeReadingRequest.
+ * Use `create(SummarizeReadingRequestSchema)` to create a new message.
+ */
+export const SummarizeReadingRequestSchema: GenMessage<SummarizeReadingRequest> = /*@__PURE__*/
+  messageDesc(file_gistmark_v1_readings, 7);
+
+/**
+ * A summarised reading.
+ *
+ * @generated from message gistmark.v1.SummarizeReadingResponse
+ */
+export type SummarizeReadingResponse = Message<"gistmark.v1.SummarizeReadingResponse"> & {
+  /**
+   * The result. Its `reading` is always set.
+   *
+   * @generated from field: gistmark.v1.ItemResult result = 1;
+   */
+  result?: ItemResult;
+
+  /**
+   * The one-item job that holds the text and the result until it is deleted, as `jobs/{id}`.
+   *
+   * @generated from field: string job = 2;
+   */
+  job: string;
+};
+
+/**
+ * Describes the message gistmark.v1.SummarizeReadingResponse.
+ * Use `create(SummarizeReadingResponseSchema)` to create a new message.
+ */
+export const SummarizeReadingResponseSchema: GenMessage<SummarizeReadingResponse> = /*@__PURE__*/
+  messageDesc(file_gistmark_v1_readings, 8);
+
+/**
+ * The request of `CreateSummarizingJob`.
+ *
+ * @generated from message gistmark.v1.CreateSummarizingJobRequest
+ */
+export type CreateSummarizingJobRequest = Message<"gistmark.v1.CreateSummarizingJobRequest"> & {
+  /**
+   * The readings, or the first chunk of them. At most 10,000, in a request of at most 16 MiB.
+   *
+   * @generated from field: repeated gistmark.v1.Document documents = 1;
+   */
+  documents: Document[];
+
+  /**
+   * What kind of summary to make of each.
+   *
+   * @generated from field: gistmark.v1.SummaryOptions options = 2;
+   */
+  options?: SummaryOptions;
+
+  /**
+   * A summarising model that `ModelService` lists. Empty for the default one.
+   *
+   * @generated from field: string model = 3;
+   */
+  model: string;
+
+  /**
+   * Makes retries safe, as in `CreateScoringJobRequest`.
+   *
+   * @generated from field: string request_id = 4;
+   */
+  requestId: string;
+
+  /**
+   * The size of the whole job, when `AddDocuments` will bring the rest. At most 100,000.
+   * 0 means that `documents` is the whole job.
+   *
+   * @generated from field: int32 item_count = 5;
+   */
+  itemCount: number;
+};
+
+/**
+ * Describes the message gistmark.v1.CreateSummarizingJobRequest.
+ * Use `create(CreateSummarizingJobRequestSchema)` to create a new message.
+ */
+export const CreateSummarizingJobRequestSchema: GenMessage<CreateSummarizingJobRequest> = /*@__PURE__*/
+  messageDesc(file_gistmark_v1_readings, 9);
+
+/**
+ * The request of `AddDocuments`.
+ *
+ * @generated from message gistmark.v1.AddDocumentsRequest
+ */
+export type AddDocumentsRequest = Message<"gistmark.v1.AddDocumentsRequest"> & {
+  /**
+   * Required. The job, as `jobs/{id}`.
+   *
+   * @generated from field: string job = 1;
+   */
+  job: string;
+
+  /**
+   * The index of this chunk's first reading: the number of readings sent before it.
+   *
+   * @generated from field: int32 offset = 2;
+   */
+  offset: number;
+
+  /**
+   * Required. At most 10,000, in a request of at most 16 MiB.
+   *
+   * @generated from field: repeated gistmark.v1.Document documents = 3;
+   */
+  documents: Document[];
+};
+
+/**
+ * Describes the message gistmark.v1.AddDocumentsRequest.
+ * Use `create(AddDocumentsRequestSchema)` to create a new message.
+ */
+export const AddDocumentsRequestSchema: GenMessage<AddDocumentsRequest> = /*@__PURE__*/
+  messageDesc(file_gistmark_v1_readings, 10);
+
+/**
+ * Outlines and summarises readings, and keeps them so that callers need not send one each time.
  *
  * @generated from service gistmark.v1.ReadingService
  */
@@ -140,6 +414,38 @@ export const ReadingService: GenService<{
     methodKind: "unary";
     input: typeof DeleteReadingRequestSchema;
     output: typeof EmptySchema;
+  },
+  /**
+   * Outlines and summarises one reading and waits, ahead of any bulk work. A reading that cannot
+   * be summarised fails the call.
+   *
+   * @generated from rpc gistmark.v1.ReadingService.SummarizeReading
+   */
+  summarizeReading: {
+    methodKind: "unary";
+    input: typeof SummarizeReadingRequestSchema;
+    output: typeof SummarizeReadingResponseSchema;
+  },
+  /**
+   * Stores many readings as a job and returns at once; follow it with `JobService`.
+   * A reading that cannot be summarised fails alone, in its result.
+   *
+   * @generated from rpc gistmark.v1.ReadingService.CreateSummarizingJob
+   */
+  createSummarizingJob: {
+    methodKind: "unary";
+    input: typeof CreateSummarizingJobRequestSchema;
+    output: typeof JobSchema;
+  },
+  /**
+   * Uploads the next chunk of a job that is UPLOADING. Sending a chunk again changes nothing.
+   *
+   * @generated from rpc gistmark.v1.ReadingService.AddDocuments
+   */
+  addDocuments: {
+    methodKind: "unary";
+    input: typeof AddDocumentsRequestSchema;
+    output: typeof JobSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_gistmark_v1_readings, 0);

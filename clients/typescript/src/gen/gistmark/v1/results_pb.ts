@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file gistmark/v1/results.proto.
  */
 export const file_gistmark_v1_results: GenFile = /*@__PURE__*/
-  fileDesc("ChlnaXN0bWFyay92MS9yZXN1bHRzLnByb3RvEgtnaXN0bWFyay52MSLpAQoKSXRlbVJlc3VsdBINCgVpbmRleBgBIAEoBRIPCgdpdGVtX2lkGAIgASgJEhIKCmxlYXJuZXJfaWQYAyABKAkSFgoObW9kZWxfcmV2aXNpb24YBCABKAkSJwoHZmFpbHVyZRgFIAEoCzIULmdpc3RtYXJrLnYxLkZhaWx1cmVIABIsCgZzY29yZXMYBiABKAsyGi5naXN0bWFyay52MS5TdW1tYXJ5U2NvcmVzSAASLQoGcmV2aWV3GAcgASgLMhsuZ2lzdG1hcmsudjEuUmV2aWV3QW5hbHlzaXNIAEIJCgdvdXRjb21lIoQCCg1TdW1tYXJ5U2NvcmVzEg8KB2NvbnRlbnQYASABKAESDwoHd29yZGluZxgCIAEoARIYChByZWFkaW5nX2ZyYWN0aW9uGAMgASgBEi8KEGNvbnRlbnRfc3RhbmRpbmcYBCABKAsyFS5naXN0bWFyay52MS5TdGFuZGluZxIvChB3b3JkaW5nX3N0YW5kaW5nGAUgASgLMhUuZ2lzdG1hcmsudjEuU3RhbmRpbmcSFwoPcmVmZXJlbmNlX2dyb3VwGAYgASgJEhMKC3Byb3Zpc2lvbmFsGAcgASgIEicKCGZlZWRiYWNrGAggASgLMhUuZ2lzdG1hcmsudjEuRmVlZGJhY2si0gEKCFN0YW5kaW5nEhIKCnBlcmNlbnRpbGUYASABKAUSIQoFbGV2ZWwYAiABKA4yEi5naXN0bWFyay52MS5MZXZlbBInCghpbnRlcnZhbBgDIAEoCzIVLmdpc3RtYXJrLnYxLkludGVydmFsEh0KEGNhbGlicmF0ZWRfc2NvcmUYBCABKAFIAIgBARIyChNjYWxpYnJhdGVkX2ludGVydmFsGAUgASgLMhUuZ2lzdG1hcmsudjEuSW50ZXJ2YWxCEwoRX2NhbGlicmF0ZWRfc2NvcmUiJQoISW50ZXJ2YWwSCwoDbG93GAEgASgBEgwKBGhpZ2gYAiABKAEixAEKCEZlZWRiYWNrEgwKBHRleHQYASABKAkSJwoJa2V5X2lkZWFzGAIgAygLMhQuZ2lzdG1hcmsudjEuS2V5SWRlYRIzCg9jb3BpZWRfcGFzc2FnZXMYAyADKAsyGi5naXN0bWFyay52MS5Db3BpZWRQYXNzYWdlEjkKEnVuY291bnRlZF9wYXNzYWdlcxgEIAMoCzIdLmdpc3RtYXJrLnYxLlVuY291bnRlZFBhc3NhZ2USEQoJbmV4dF9zdGVwGAUgASgJIo0BCgdLZXlJZGVhEgwKBHRleHQYASABKAkSEQoJcGFyYWdyYXBoGAIgASgFEikKDnBhcmFncmFwaF9zcGFuGAMgASgLMhEuZ2lzdG1hcmsudjEuU3BhbhIPCgdjb3ZlcmVkGAQgASgIEiUKCmNvdmVyZWRfYnkYBSABKAsyES5naXN0bWFyay52MS5TcGFuIl0KDUNvcGllZFBhc3NhZ2USJQoKaW5fc3VtbWFyeRgBIAEoCzIRLmdpc3RtYXJrLnYxLlNwYW4SJQoKaW5fcmVhZGluZxgCIAEoCzIRLmdpc3RtYXJrLnYxLlNwYW4iQwoQVW5jb3VudGVkUGFzc2FnZRIfCgRzcGFuGAEgASgLMhEuZ2lzdG1hcmsudjEuU3BhbhIOCgZyZWFzb24YAiABKAkicAoOUmV2aWV3QW5hbHlzaXMSDAoEdGV4dBgBIAEoCRIqCgdhc3BlY3RzGAIgAygLMhkuZ2lzdG1hcmsudjEuQXNwZWN0UmF0aW5nEiQKCXNlbnRlbmNlcxgDIAMoCzIRLmdpc3RtYXJrLnYxLlNwYW4ipgEKDEFzcGVjdFJhdGluZxIOCgZhc3BlY3QYASABKAkSEwoGcmF0aW5nGAIgASgBSACIAQESEQoJYXR0ZW50aW9uGAMgAygBEhgKEHNlbnRlbmNlX3JhdGluZ3MYBCADKAESOQoSZXhwbGFuYXRvcnlfdmFsdWVzGAUgAygOMh0uZ2lzdG1hcmsudjEuRXhwbGFuYXRvcnlWYWx1ZUIJCgdfcmF0aW5nIiIKBFNwYW4SDQoFc3RhcnQYASABKAUSCwoDZW5kGAIgASgFIioKB0ZhaWx1cmUSDgoGcmVhc29uGAEgASgJEg8KB21lc3NhZ2UYAiABKAkqcwoFTGV2ZWwSFQoRTEVWRUxfVU5TUEVDSUZJRUQQABITCg9MRVZFTF9CRUdJTk5JTkcQARIUChBMRVZFTF9ERVZFTE9QSU5HEAISFAoQTEVWRUxfUFJPRklDSUVOVBADEhIKDkxFVkVMX0FEVkFOQ0VEEAQq3QEKEEV4cGxhbmF0b3J5VmFsdWUSIQodRVhQTEFOQVRPUllfVkFMVUVfVU5TUEVDSUZJRUQQABIgChxFWFBMQU5BVE9SWV9WQUxVRV9OT1RfQVRfQUxMEAESHgoaRVhQTEFOQVRPUllfVkFMVUVfQV9MSVRUTEUQAhIgChxFWFBMQU5BVE9SWV9WQUxVRV9NT0RFUkFURUxZEAMSIQodRVhQTEFOQVRPUllfVkFMVUVfUkFUSEVSX1dFTEwQBBIfChtFWFBMQU5BVE9SWV9WQUxVRV9WRVJZX1dFTEwQBUJgCgtnaXN0bWFyay52MUIMUmVzdWx0c1Byb3RvUAFaFmdpc3RtYXJrL3YxO2dpc3RtYXJrdjGqAgtHaXN0bWFyay5WMcoCC0dpc3RtYXJrXFYx6gIMR2lzdG1hcms6OlYxYgZwcm90bzM");
+  fileDesc("ChlnaXN0bWFyay92MS9yZXN1bHRzLnByb3RvEgtnaXN0bWFyay52MSKZAgoKSXRlbVJlc3VsdBINCgVpbmRleBgBIAEoBRIPCgdpdGVtX2lkGAIgASgJEhIKCmxlYXJuZXJfaWQYAyABKAkSFgoObW9kZWxfcmV2aXNpb24YBCABKAkSJwoHZmFpbHVyZRgFIAEoCzIULmdpc3RtYXJrLnYxLkZhaWx1cmVIABIsCgZzY29yZXMYBiABKAsyGi5naXN0bWFyay52MS5TdW1tYXJ5U2NvcmVzSAASLQoGcmV2aWV3GAcgASgLMhsuZ2lzdG1hcmsudjEuUmV2aWV3QW5hbHlzaXNIABIuCgdyZWFkaW5nGAggASgLMhsuZ2lzdG1hcmsudjEuUmVhZGluZ1N1bW1hcnlIAEIJCgdvdXRjb21lIoQCCg1TdW1tYXJ5U2NvcmVzEg8KB2NvbnRlbnQYASABKAESDwoHd29yZGluZxgCIAEoARIYChByZWFkaW5nX2ZyYWN0aW9uGAMgASgBEi8KEGNvbnRlbnRfc3RhbmRpbmcYBCABKAsyFS5naXN0bWFyay52MS5TdGFuZGluZxIvChB3b3JkaW5nX3N0YW5kaW5nGAUgASgLMhUuZ2lzdG1hcmsudjEuU3RhbmRpbmcSFwoPcmVmZXJlbmNlX2dyb3VwGAYgASgJEhMKC3Byb3Zpc2lvbmFsGAcgASgIEicKCGZlZWRiYWNrGAggASgLMhUuZ2lzdG1hcmsudjEuRmVlZGJhY2si0gEKCFN0YW5kaW5nEhIKCnBlcmNlbnRpbGUYASABKAUSIQoFbGV2ZWwYAiABKA4yEi5naXN0bWFyay52MS5MZXZlbBInCghpbnRlcnZhbBgDIAEoCzIVLmdpc3RtYXJrLnYxLkludGVydmFsEh0KEGNhbGlicmF0ZWRfc2NvcmUYBCABKAFIAIgBARIyChNjYWxpYnJhdGVkX2ludGVydmFsGAUgASgLMhUuZ2lzdG1hcmsudjEuSW50ZXJ2YWxCEwoRX2NhbGlicmF0ZWRfc2NvcmUiJQoISW50ZXJ2YWwSCwoDbG93GAEgASgBEgwKBGhpZ2gYAiABKAEixAEKCEZlZWRiYWNrEgwKBHRleHQYASABKAkSJwoJa2V5X2lkZWFzGAIgAygLMhQuZ2lzdG1hcmsudjEuS2V5SWRlYRIzCg9jb3BpZWRfcGFzc2FnZXMYAyADKAsyGi5naXN0bWFyay52MS5Db3BpZWRQYXNzYWdlEjkKEnVuY291bnRlZF9wYXNzYWdlcxgEIAMoCzIdLmdpc3RtYXJrLnYxLlVuY291bnRlZFBhc3NhZ2USEQoJbmV4dF9zdGVwGAUgASgJIo0BCgdLZXlJZGVhEgwKBHRleHQYASABKAkSEQoJcGFyYWdyYXBoGAIgASgFEikKDnBhcmFncmFwaF9zcGFuGAMgASgLMhEuZ2lzdG1hcmsudjEuU3BhbhIPCgdjb3ZlcmVkGAQgASgIEiUKCmNvdmVyZWRfYnkYBSABKAsyES5naXN0bWFyay52MS5TcGFuIl0KDUNvcGllZFBhc3NhZ2USJQoKaW5fc3VtbWFyeRgBIAEoCzIRLmdpc3RtYXJrLnYxLlNwYW4SJQoKaW5fcmVhZGluZxgCIAEoCzIRLmdpc3RtYXJrLnYxLlNwYW4iQwoQVW5jb3VudGVkUGFzc2FnZRIfCgRzcGFuGAEgASgLMhEuZ2lzdG1hcmsudjEuU3BhbhIOCgZyZWFzb24YAiABKAkicAoOUmV2aWV3QW5hbHlzaXMSDAoEdGV4dBgBIAEoCRIqCgdhc3BlY3RzGAIgAygLMhkuZ2lzdG1hcmsudjEuQXNwZWN0UmF0aW5nEiQKCXNlbnRlbmNlcxgDIAMoCzIRLmdpc3RtYXJrLnYxLlNwYW4ipgEKDEFzcGVjdFJhdGluZxIOCgZhc3BlY3QYASABKAkSEwoGcmF0aW5nGAIgASgBSACIAQESEQoJYXR0ZW50aW9uGAMgAygBEhgKEHNlbnRlbmNlX3JhdGluZ3MYBCADKAESOQoSZXhwbGFuYXRvcnlfdmFsdWVzGAUgAygOMh0uZ2lzdG1hcmsudjEuRXhwbGFuYXRvcnlWYWx1ZUIJCgdfcmF0aW5nIiIKBFNwYW4SDQoFc3RhcnQYASABKAUSCwoDZW5kGAIgASgFIioKB0ZhaWx1cmUSDgoGcmVhc29uGAEgASgJEg8KB21lc3NhZ2UYAiABKAkimwEKDlJlYWRpbmdTdW1tYXJ5EgwKBHRleHQYASABKAkSLwoJc2VudGVuY2VzGAIgAygLMhwuZ2lzdG1hcmsudjEuT3V0bGluZVNlbnRlbmNlEg8KB3N1bW1hcnkYAyABKAkSEAoIbGFuZ3VhZ2UYBCABKAkSJwoFbGluZXMYBSADKAsyGC5naXN0bWFyay52MS5TdW1tYXJ5TGluZSJ8Cg9PdXRsaW5lU2VudGVuY2USHwoEc3BhbhgBIAEoCzIRLmdpc3RtYXJrLnYxLlNwYW4SDgoGcGFyZW50GAIgASgFEhAKCHNhbGllbmNlGAMgASgBEhMKC2lzX2tleV9pZGVhGAQgASgIEhEKCXBhcmFncmFwaBgFIAEoBSI+CgtTdW1tYXJ5TGluZRIMCgR0ZXh0GAEgASgJEg8KB2VuZ2xpc2gYAiABKAkSEAoIc2VudGVuY2UYAyABKAUqcwoFTGV2ZWwSFQoRTEVWRUxfVU5TUEVDSUZJRUQQABITCg9MRVZFTF9CRUdJTk5JTkcQARIUChBMRVZFTF9ERVZFTE9QSU5HEAISFAoQTEVWRUxfUFJPRklDSUVOVBADEhIKDkxFVkVMX0FEVkFOQ0VEEAQq3QEKEEV4cGxhbmF0b3J5VmFsdWUSIQodRVhQTEFOQVRPUllfVkFMVUVfVU5TUEVDSUZJRUQQABIgChxFWFBMQU5BVE9SWV9WQUxVRV9OT1RfQVRfQUxMEAESHgoaRVhQTEFOQVRPUllfVkFMVUVfQV9MSVRUTEUQAhIgChxFWFBMQU5BVE9SWV9WQUxVRV9NT0RFUkFURUxZEAMSIQodRVhQTEFOQVRPUllfVkFMVUVfUkFUSEVSX1dFTEwQBBIfChtFWFBMQU5BVE9SWV9WQUxVRV9WRVJZX1dFTEwQBUJgCgtnaXN0bWFyay52MUIMUmVzdWx0c1Byb3RvUAFaFmdpc3RtYXJrL3YxO2dpc3RtYXJrdjGqAgtHaXN0bWFyay5WMcoCC0dpc3RtYXJrXFYx6gIMR2lzdG1hcms6OlYxYgZwcm90bzM");
 
 /**
  * What became of one item of a job.
@@ -76,6 +76,14 @@ export type ItemResult = Message<"gistmark.v1.ItemResult"> & {
      */
     value: ReviewAnalysis;
     case: "review";
+  } | {
+    /**
+     * The outline and summary of a reading.
+     *
+     * @generated from field: gistmark.v1.ReadingSummary reading = 8;
+     */
+    value: ReadingSummary;
+    case: "reading";
   } | { case: undefined; value?: undefined };
 };
 
@@ -531,6 +539,139 @@ export type Failure = Message<"gistmark.v1.Failure"> & {
  */
 export const FailureSchema: GenMessage<Failure> = /*@__PURE__*/
   messageDesc(file_gistmark_v1_results, 11);
+
+/**
+ * A reading's outline and its summary.
+ *
+ * @generated from message gistmark.v1.ReadingSummary
+ */
+export type ReadingSummary = Message<"gistmark.v1.ReadingSummary"> & {
+  /**
+   * The reading, as it was sent.
+   *
+   * @generated from field: string text = 1;
+   */
+  text: string;
+
+  /**
+   * The outline: every sentence but the headings, in order. Their parents form one tree.
+   *
+   * @generated from field: repeated gistmark.v1.OutlineSentence sentences = 2;
+   */
+  sentences: OutlineSentence[];
+
+  /**
+   * The summary: its lines' texts, joined by spaces.
+   *
+   * @generated from field: string summary = 3;
+   */
+  summary: string;
+
+  /**
+   * The summary's language, as an ISO 639-1 code.
+   *
+   * @generated from field: string language = 4;
+   */
+  language: string;
+
+  /**
+   * The summary's sentences, in the reading's order.
+   *
+   * @generated from field: repeated gistmark.v1.SummaryLine lines = 5;
+   */
+  lines: SummaryLine[];
+};
+
+/**
+ * Describes the message gistmark.v1.ReadingSummary.
+ * Use `create(ReadingSummarySchema)` to create a new message.
+ */
+export const ReadingSummarySchema: GenMessage<ReadingSummary> = /*@__PURE__*/
+  messageDesc(file_gistmark_v1_results, 12);
+
+/**
+ * A sentence of a reading, and its place in the outline.
+ *
+ * @generated from message gistmark.v1.OutlineSentence
+ */
+export type OutlineSentence = Message<"gistmark.v1.OutlineSentence"> & {
+  /**
+   * Where it is in the reading's `text`.
+   *
+   * @generated from field: gistmark.v1.Span span = 1;
+   */
+  span?: Span;
+
+  /**
+   * The index of the sentence that it hangs from, or -1 for the root.
+   *
+   * @generated from field: int32 parent = 2;
+   */
+  parent: number;
+
+  /**
+   * From 0 to 1, roughly how much of it a summary would repeat. Compare within one reading.
+   *
+   * @generated from field: double salience = 3;
+   */
+  salience: number;
+
+  /**
+   * Whether it is one of the reading's 3 to 10 key ideas.
+   *
+   * @generated from field: bool is_key_idea = 4;
+   */
+  isKeyIdea: boolean;
+
+  /**
+   * The number of its paragraph, from 1.
+   *
+   * @generated from field: int32 paragraph = 5;
+   */
+  paragraph: number;
+};
+
+/**
+ * Describes the message gistmark.v1.OutlineSentence.
+ * Use `create(OutlineSentenceSchema)` to create a new message.
+ */
+export const OutlineSentenceSchema: GenMessage<OutlineSentence> = /*@__PURE__*/
+  messageDesc(file_gistmark_v1_results, 13);
+
+/**
+ * One sentence of a summary.
+ *
+ * @generated from message gistmark.v1.SummaryLine
+ */
+export type SummaryLine = Message<"gistmark.v1.SummaryLine"> & {
+  /**
+   * In the summary's language.
+   *
+   * @generated from field: string text = 1;
+   */
+  text: string;
+
+  /**
+   * The English that it was translated or written from. In an English summary, the same as `text`.
+   *
+   * @generated from field: string english = 2;
+   */
+  english: string;
+
+  /**
+   * The index of the reading's sentence that it comes from.
+   *
+   * @generated from field: int32 sentence = 3;
+   */
+  sentence: number;
+};
+
+/**
+ * Describes the message gistmark.v1.SummaryLine.
+ * Use `create(SummaryLineSchema)` to create a new message.
+ */
+export const SummaryLineSchema: GenMessage<SummaryLine> = /*@__PURE__*/
+  messageDesc(file_gistmark_v1_results, 14);
 
 /**
  * Four steps. Once calibrated, each is a quarter of the teacher's scale.
