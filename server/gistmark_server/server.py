@@ -28,12 +28,9 @@ from gistmark_server import listening
 from gistmark_server.admission import Admission
 from gistmark_server.authentication import Keyring
 from gistmark_server.backend import Backend
-from gistmark_server.classroom.releasing import release_automatically
-from gistmark_server.connect import connect_routes
 from gistmark_server.dispatcher import Dispatcher
 from gistmark_server.gate import Gate
 from gistmark_server.interceptor import CallInterceptor
-from gistmark_server.lti.courier import Courier
 from gistmark_server.metrics import Metrics
 from gistmark_server.publisher import Publisher
 from gistmark_server.readiness import Readiness
@@ -46,7 +43,6 @@ from gistmark_server.services.reviews import ReviewService
 from gistmark_server.services.scoring import ScoringService
 from gistmark_server.supervisor import Supervisor
 from gistmark_server.validation import LIMITS
-from gistmark_server.web import WebServer, create_web_app
 
 _SERVICES: dict[Any, Any] = {
     ScoringService: scoring_pb2_grpc.add_ScoringServiceServicer_to_server,
@@ -69,21 +65,26 @@ _MOST_CALLS_AT_ONCE = 10_000
 class RunningServer:
     address: str
     web_url: str
+    """Empty without the HTTP port."""
 
 
 @asynccontextmanager
-async def run_server(settings: Settings, *, with_worker: bool) -> AsyncIterator[RunningServer]:
+async def run_server(
+    settings: Settings, *, with_worker: bool, with_web: bool = True
+) -> AsyncIterator[RunningServer]:
     """Serve for the length of the block, then drain. If a part fails, the block is cancelled."""
     listening.check_tls(settings)
     prepare(settings)
     try:
         async with AsyncExitStack() as stack:
-            yield await _start(stack, settings, with_worker)
+            yield await _start(stack, settings, with_worker, with_web)
     except BaseExceptionGroup as group:
         raise group.exceptions[0] from None
 
 
-async def _start(stack: AsyncExitStack, settings: Settings, with_worker: bool) -> RunningServer:
+async def _start(
+    stack: AsyncExitStack, settings: Settings, with_worker: bool, with_web: bool
+) -> RunningServer:
     if with_worker:
         try:
             stack.enter_context(FileLock(settings.data_dir / "server.lock", timeout=0, mode=0o600))
@@ -103,9 +104,14 @@ async def _start(stack: AsyncExitStack, settings: Settings, with_worker: bool) -
     gate = Gate(keyring, metrics)
     server = _grpc_server(backend, gate, readiness)
     grpc_address = listening.listen_for_grpc(server, settings)
-    listener = stack.enter_context(listening.listen_for_http(settings))
-    api = connect_routes(settings, gate, [service(backend) for service in _SERVICES])
-    web = WebServer(create_web_app(backend, keyring, readiness, api), settings, listener)
+    web = None
+    if with_web:
+        # Pages, JSON and LTI take a third of the time to import, which a command is spared.
+        from gistmark_server.web import WebServer
+
+        listener = stack.enter_context(listening.listen_for_http(settings))
+        services = [service(backend) for service in _SERVICES]
+        web = WebServer(backend, keyring, gate, readiness, services, listener)
     tasks = await stack.enter_async_context(asyncio.TaskGroup())
 
     def keep_running(coroutine: Coroutine[None, None, None]) -> None:
@@ -114,26 +120,23 @@ async def _start(stack: AsyncExitStack, settings: Settings, with_worker: bool) -
     async def drain() -> None:
         await readiness.drain()
         dispatcher.watchers.drain()
-        web.stop()
-        await asyncio.gather(server.stop(settings.drain_seconds), asyncio.wait([serving_web]))
+        await asyncio.gather(server.stop(settings.drain_seconds), *([web.drain()] if web else []))
 
-    serving_web = tasks.create_task(web.run_until_stopped())
-    stack.callback(web.stop)
+    if web:
+        web.start(tasks)
+        stack.callback(web.stop)
+        for chore in web.chores():
+            keep_running(chore)
     if with_worker:
         keep_running(Supervisor(settings, database).run())
     if settings.retention_days:
         keep_running(enforce_retention(backend, settings.retention_days))
-    if settings.public_url:
-        keep_running(release_automatically(backend))
-        keep_running(Courier(backend).run())
     keep_running(backend.admission.run())
     keep_running(publisher.run())
     keep_running(dispatcher.run(readiness.show))
     await server.start()
     stack.push_async_callback(drain)
-    http_address = listening.address(settings, listener.getsockname()[1])
-    scheme = "https" if settings.tls_cert else "http"
-    return RunningServer(grpc_address, f"{scheme}://{http_address}")
+    return RunningServer(grpc_address, web.url if web else "")
 
 
 def _grpc_server(backend: Backend, gate: Gate, readiness: Readiness) -> grpc.aio.Server:

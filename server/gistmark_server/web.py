@@ -1,8 +1,9 @@
 """The HTTP port: the services as JSON, pages, metrics and probes."""
 
+import asyncio
 import hmac
 import socket
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 
 import uvicorn
@@ -15,15 +16,18 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from gistmark_jobs.settings import Settings
+from gistmark_server import listening
 from gistmark_server.authentication import Keyring
-from gistmark_server.backend import Backend
+from gistmark_server.backend import Backend, Service
+from gistmark_server.classroom.releasing import release_automatically
+from gistmark_server.connect import connect_routes
+from gistmark_server.gate import Gate
+from gistmark_server.lti.courier import Courier
 from gistmark_server.pages.routes import page_routes
 from gistmark_server.readiness import Readiness
 
 
-def create_web_app(
-    backend: Backend, keyring: Keyring, readiness: Readiness, api: list[Route]
-) -> Starlette:
+def _app(backend: Backend, keyring: Keyring, readiness: Readiness, api: list[Route]) -> Starlette:
     settings, metrics = backend.settings, backend.metrics
 
     def show_metrics(request: Request) -> Response:
@@ -59,9 +63,18 @@ def _may_scrape(settings: Settings, request: Request) -> bool:
 
 
 class WebServer(uvicorn.Server):
-    def __init__(self, app: Starlette, settings: Settings, listener: socket.socket) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        keyring: Keyring,
+        gate: Gate,
+        readiness: Readiness,
+        services: list[Service],
+        listener: socket.socket,
+    ) -> None:
+        settings = backend.settings
         config = uvicorn.Config(
-            app,
+            _app(backend, keyring, readiness, connect_routes(settings, gate, services)),
             ssl_certfile=settings.tls_cert,
             ssl_keyfile=settings.tls_key,
             log_config=None,
@@ -72,10 +85,22 @@ class WebServer(uvicorn.Server):
             timeout_graceful_shutdown=max(1, round(settings.drain_seconds)),
         )
         super().__init__(config)
-        self._listener = listener
+        self._backend, self._listener = backend, listener
+        scheme = "https" if settings.tls_cert else "http"
+        self.url = f"{scheme}://{listening.address(settings, listener.getsockname()[1])}"
 
-    async def run_until_stopped(self) -> None:
-        await self.serve([self._listener])
+    def start(self, tasks: asyncio.TaskGroup) -> None:
+        self._serving = tasks.create_task(self.serve([self._listener]))
+
+    def chores(self) -> list[Coroutine[None, None, None]]:
+        """Return the loops that keep an LMS's grades moving."""
+        if not self._backend.settings.public_url:
+            return []
+        return [release_automatically(self._backend), Courier(self._backend).run()]
+
+    async def drain(self) -> None:
+        self.stop()
+        await asyncio.wait([self._serving])
 
     def stop(self) -> None:
         self.should_exit = True

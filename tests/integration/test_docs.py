@@ -8,7 +8,7 @@ from tests.support.clients import DRIVERS, TYPESCRIPT, node, php
 from tests.support.examples import ROOT
 from tests.support.stack import program
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 # Of the shell examples, these are the calls. The others start or configure something.
 _BLOCK = r"```(python|ts|php|ruby|sh(?=\n(?:grp)?curl))\n(.*?)```"
 EXAMPLES = [

@@ -131,7 +131,6 @@ async def _own_stack(
             "data_dir": Path(data_dir),
             "log_format": "text",
             "port": 0,
-            "http_port": 0,
             "models": {name: folder} if folder else {},
             "default_model": name,
             "worker_models": [name],
@@ -145,7 +144,7 @@ async def _own_stack(
             # Other users of this machine can reach the port too.
             key = database.write(tenants.create_key, tenants.DEFAULT_TENANT)
         async with (
-            run_server(settings, with_worker=True) as server,
+            run_server(settings, with_worker=True, with_web=False) as server,
             AsyncClient(server.address, api_key=key) as client,
         ):
             yield Connection(client, name)
