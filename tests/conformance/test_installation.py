@@ -15,10 +15,8 @@ from tests.support import stack as stacks
 from tests.support.examples import CLASS_FILE, READING_FILE, REVIEWS_FILE, ROOT, rows_of
 
 
-def pip(*arguments, cwd=None):
-    subprocess.run(
-        [sys.executable, "-m", "pip", "--quiet", *map(str, arguments)], check=True, cwd=cwd
-    )
+def pip(*arguments):
+    subprocess.run([sys.executable, "-m", "pip", "--quiet", *map(str, arguments)], check=True)
 
 
 @pytest.fixture(scope="module")
@@ -52,13 +50,15 @@ def test_the_wheel_has_the_models_and_they_work_offline_once_fetched(python, mon
 
 
 def test_a_server_runs_without_torch(python, new_stack):
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
-    assert set(project["dependency-groups"]["server"]) < set(project["project"]["dependencies"])
-    pip("--python", python, "install", "--no-compile", "--group", "server", cwd=ROOT)
+    needs = ROOT / "deploy/server-requirements.txt"
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert set(needs.read_text().splitlines()[1:]) < set(project["dependencies"])
+    pip("--python", python, "install", "--no-compile", "--no-warn-conflicts", "-r", needs)
     assert subprocess.run([python, "-c", "import torch"], capture_output=True).returncode
     stack = new_stack("--no-worker")
     stack.start_scripted_worker()
     assert stack.client.score("four", "A reading.").result.scores.content == 4
     upload = {"file": ("reading.html", io.BytesIO(b"<p>Bees <b>dance</b>.</p>"))}
-    page = requests.post(stack.web_url, {"summary": "four"}, files=upload, timeout=30)
+    own = {"Origin": stack.web_url}
+    page = requests.post(stack.web_url, {"text": "four"}, files=upload, headers=own, timeout=30)
     assert "Bees dance." in page.text

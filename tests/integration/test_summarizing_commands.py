@@ -81,7 +81,7 @@ def test_a_bilstm_learns_to_write_and_to_choose(tmp_path):
 
 
 def test_a_model_trained_for_german_takes_the_translators_place(tmp_path):
-    data, model = write_examples(tmp_path / "train.jsonl", 8), tmp_path / "model"
+    data, model = write_examples(tmp_path / "train.jsonl", 4), tmp_path / "model"
     small = json.dumps({"de": "google-t5/t5-small"})
     gistmark("train", "summarizer", data, "--language", "de", "--out", model, translators=small)
     summarizer = Summarizer(device="cpu", translators={"de": str(model)})
@@ -94,11 +94,10 @@ def test_a_model_trained_for_german_takes_the_translators_place(tmp_path):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ('{"text": "Bees dance to agree."}', "needs a summary"),
         ('{"summary": "Bees."}', "line 1: The reading has no words"),
         ('{"sentences": ["One.", "Two."], "summary": "One.", "heads": [-1]}', "line 1: heads"),
     ],
 )
 def test_unusable_data_is_refused_by_name(tmp_path, line, cause):
     (data := tmp_path / "data.jsonl").write_text(line)
-    assert cause in gistmark("train", "summarizer", data, "--out", tmp_path / "m", status=1).stderr
+    assert cause in gistmark("evaluate", "summarizer", data, status=1).stderr

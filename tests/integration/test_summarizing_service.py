@@ -1,6 +1,8 @@
 """`ReadingService`'s summaries, on the real models."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -92,7 +94,10 @@ def test_summaries_have_their_own_process_which_ends_with_the_worker(new_stack, 
         lambda: [child for child in worker.children() if child.nice() > worker.nice()]
     )[0]
     [child] = eventually(half.children)
-    child.suspend()
+    with closing(sqlite3.connect(stack.data_dir / "jobs.sqlite3", timeout=30)) as store:
+        store.execute("BEGIN IMMEDIATE")  # So that it is not frozen with the write lock.
+        child.suspend()
+        eventually(lambda: child.status() == "stopped")
     job = stack.client.submit_readings([READING])
     assert stack.client.score(SUMMARIES["short"], READING).result.HasField("scores")
     assert not stack.client.get_job(job.name).HasField("end_time")

@@ -86,8 +86,9 @@ class _Message(MessageLaunch[Any, Any, Any, Any]):
         self._most_age = _KEY_SET_SECONDS
         self.set_auto_validation(False)
         # The nonce shows that a launch is fresh, so a platform's clock may run ahead.
-        unchecked = dict.fromkeys(("verify_aud", "verify_iat", "verify_nbf"), False)
-        self.set_jwt_verify_options({"require": ["exp"], **unchecked})
+        self.set_jwt_verify_options(
+            {"require": ["exp"], "verify_aud": False, "verify_iat": False, "verify_nbf": False}
+        )
 
     def claims(self, nonce: str) -> dict[str, Any]:
         self.validate_jwt_format()
