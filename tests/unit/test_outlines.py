@@ -112,6 +112,10 @@ def test_a_summary_with_room_for_everything_loses_and_changes_nothing(summarize,
     assert summarize(text).text.split() == text.replace("- ", "").split()
 
 
+def test_a_last_accent_and_a_joined_emoji_stay_whole():
+    assert sentences("The 👩\u200d🎨 sat in the cafe\u0301") == ["The 👩\u200d🎨 sat in the café"]
+
+
 def test_an_exponent_in_html_stays_one():
     assert sentences("<p>It has 10<sup>11</sup> <b>cells</b>.</p>") == ["It has 10¹¹ cells."]
 

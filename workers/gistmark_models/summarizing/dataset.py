@@ -10,6 +10,7 @@ from pydantic import AliasChoices, BaseModel, Field, TypeAdapter, ValidationErro
 from gistmark_models.errors import InputError
 from gistmark_models.summarizing.coreference import Entities
 from gistmark_models.text.json_lines import validated_lines
+from gistmark_models.text.normalize import as_shown
 from gistmark_models.text.prose import Prose
 from gistmark_models.text.sections import Paragraph
 
@@ -98,4 +99,4 @@ def _with_gaps(record: _Record) -> Iterator[tuple[str, str]]:
 
 
 def _listed(texts: str | list[str]) -> list[str]:
-    return [text for text in ([texts] if isinstance(texts, str) else texts) if text.strip()]
+    return list(filter(None, map(as_shown, [texts] if isinstance(texts, str) else texts)))

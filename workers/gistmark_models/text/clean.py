@@ -21,6 +21,7 @@ class CleanText:
     """The text on one line, without accents, invisible characters, look-alikes or curly quotes."""
 
     def __init__(self, typed: str) -> None:
+        self._typed = typed
         pieces = list(map(_plain, typed))
         spaced = "".join(pieces)
         is_space = np.frombuffer(spaced.encode("utf-32-le", "replace"), np.uint32) == ord(" ")
@@ -33,7 +34,10 @@ class CleanText:
         self.ends = np.array([match.end() for match in matches], np.int64)
 
     def typed_span(self, span: Span) -> Span:
-        return int(self._origins[span[0]]), int(self._origins[span[1] - 1]) + 1
+        end = int(self._origins[span[1] - 1]) + 1
+        while end < len(self._typed) and unicodedata.combining(self._typed[end]):
+            end += 1
+        return int(self._origins[span[0]]), end
 
     def clean_span(self, typed: Span) -> Span:
         start, end = self._origins.searchsorted(typed).clip(max=len(self.text)).tolist()

@@ -33,7 +33,7 @@ def validated_lines(
     file: File, shape: type[Record], is_wanted: Callable[[int], bool] = lambda number: True
 ) -> Iterator[tuple[int, Record]]:
     """Yield each record with its line's number. A line that is not wanted is not checked."""
-    for number, line in enumerate(read_text(file).split("\n"), start=1):
+    for number, line in enumerate(io.StringIO(read_text(file), newline=None), start=1):
         if not line.strip() or not is_wanted(number):
             continue
         try:

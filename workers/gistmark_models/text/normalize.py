@@ -7,7 +7,9 @@ WORD = re.compile(r"[^\W_]+")
 LETTERS = re.compile(r"[^\W\d_]+")
 
 _INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
-_WITHOUT_INVISIBLE = dict.fromkeys(map(ord, _INVISIBLE))
+_WITHOUT_INVISIBLE = dict.fromkeys(
+    map(ord, set(_INVISIBLE) - {"\u200c", "\u200d"})
+)  # Those shape text.
 _EXPONENT = re.compile(r"[-+\u2212\u2013]?[0-9]+[-+]?")
 _SUPERSCRIPTS = str.maketrans("0123456789+-\u2212\u2013", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 PLAIN_MARKS = str.maketrans(
