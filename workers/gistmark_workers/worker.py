@@ -24,8 +24,8 @@ from gistmark_jobs.settings import Settings
 from gistmark_workers import adapters, shelf
 from gistmark_workers.runner import Runner
 
-# Scoring then gets about nine tenths of a core that both want.
-_SUMMARIZING_NICENESS = 10
+# Scoring then gets about seven tenths of a core that both want.
+_SUMMARIZING_NICENESS = 4
 
 
 def run_worker(settings: Settings, name: str | None = None) -> int:

@@ -124,6 +124,7 @@ def _copying(examples: Sequence[Example], summaries: Summaries) -> dict[str, str
     return {
         "Words": f"{np.mean([len(' '.join(summary).split()) for summary in summaries]):.0f}",
         "Novel 1, 2, 3-grams": ", ".join(f"{share:.1%}" for share in novel),
+        "With joins": f"{np.mean([novel_share([' '.join(s)], r, 3) for s, r in pairs]):.1%}",
         "Quoted whole": f"{np.mean([s in r for own, r in pairs for s in own] or [False]):.0%}",
         "Copy length": f"{np.mean([n for n, _ in itertools.chain(*copied)] or [0]):.1f}",
         "Source coverage": f"{np.mean(used):.1%}",

@@ -9,6 +9,8 @@ from nltk.stem.porter import PorterStemmer
 from gistmark_models.text.clean import CleanText
 from gistmark_models.text.english import FUNCTION_WORDS
 
+_stem = functools.lru_cache(50_000)(PorterStemmer().stem)
+
 _NUMBER = re.compile(
     r"(?<!\w)[-\u2212$]?\d+(?:[.,]\d+)*%?|\d+|\b(?:two|three|four|five|six|seven|eight|nine|ten"
     r"|eleven|twelve|\w+teen|twenty|thirty|[a-z]{3,4}ty(?=-)|hundred|thousand|\w+llion|half)\b",
@@ -20,11 +22,20 @@ _QUALIFIER = re.compile(
     r"|rarely|few|only|some|fail(?:s|ed)?|believed?|argued?|claimed)\b|n't"
 )
 _JOINTS = frozenset(
-    {"a", "an", "the", "and", "also", "be", "been", "is", "are", "was", "were", "has", "have"}
-    | {"as", "at", "for", "in", "of", "on", "with", "that", "which", "who", "s"}
+    {"a", "an", "the", "and", "also", "that", "which", "who", "s"}
+    | {"as", "at", "for", "in", "of", "on", "with"}
 )
-_DIRECTIONS = frozenset({"by", "to", "from", "than"})
-_stem = functools.lru_cache(50_000)(PorterStemmer().stem)
+_FORMS = dict.fromkeys(("is", "are", "was", "were", "been"), "be") | {"has": "have"}
+_PHRASE_END = re.compile(r"[,;:](?=\s)|[()\u2014]|(?=\b(?:because|but|which|such as)\b)")
+_CONDITION = re.compile(r"\s*(?:when|whenever|once|until|after|before|as long as)\b", re.IGNORECASE)
+_FILLERS = frozenset(
+    _stem(word)
+    for word in """
+    actually already all basically both certainly clearly completely either essentially even
+    important indeed just now quite rather really recall remember notice note simply so then
+    therefore thus very various
+    """.split()  # noqa: SIM905
+) | {"be"}
 
 
 def is_supported(text: str, passage: Sequence[str], vocabulary: Collection[str]) -> bool:
@@ -41,24 +52,34 @@ def has_only_facts_of(text: str, sentences: Sequence[str]) -> bool:
 
 
 def keeps_the_claim(text: str, sentence: str) -> bool:
-    """A rewording may drop words and change endings and joints, but no more.
+    """A rewording may drop whole phrases and fillers, and change endings and joints, but no more.
 
-    A small model that is left freer writes "lower" for "higher", or swaps cause and effect.
+    A small model that is left freer writes "lower" for "higher", or joins one clause's subject to
+    another's verb.
     """
-    left = _claim(sentence)
-    for number, word in enumerate(_claim(text)):
-        if word not in left:
+    left = _claim(text)
+    for phrase in _PHRASE_END.split(sentence):
+        if (rest := _after(_claim(phrase), left)) is not None:
+            left = rest
+        elif _CONDITION.match(phrase):
             return False
-        dropped, left = left[: left.index(word)], left[left.index(word) + 1 :]
-        if number and dropped and _DIRECTIONS.issuperset(dropped):
-            return False
+    if left:
+        return False
     is_closed = all(text.count(opening) == text.count(closing) for opening, closing in ("()", "[]"))
     return is_closed and _QUALIFIER.findall(text.lower()) == _QUALIFIER.findall(sentence.lower())
 
 
+def _after(phrase: list[str], words: list[str]) -> list[str] | None:
+    """If the words begin with the phrase, perhaps less its fillers, return the others."""
+    for word in phrase:
+        if words[:1] == [word]:
+            words = words[1:]
+        elif word not in _FILLERS:
+            return None
+    return words
+
+
 def _claim(text: str) -> list[str]:
     return [
-        word if word in FUNCTION_WORDS else _stem(word)
-        for word in CleanText(text).words
-        if word not in _JOINTS
+        _FORMS.get(word) or _stem(word) for word in CleanText(text).words if word not in _JOINTS
     ]

@@ -25,7 +25,7 @@ _BEAMS, _PAPERS_BEAMS = 4, 3
 # More to choose from, as many are not trusted.
 _REWORDING_BEAMS = 6
 _WORDS_AT_ONCE = 1_500
-_NOVELTY_BONUS = 1.5
+_NOVELTY_BONUS = 1.0
 
 Candidates = list[tuple[str, float]]
 
