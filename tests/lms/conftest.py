@@ -1,13 +1,9 @@
 import uuid
-from contextlib import closing
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-from gistmark_jobs.database import Database
-from gistmark_jobs.settings import Settings
-from gistmark_server.lti import platforms
-from tests.support.pages import Tool
+from tests.support.pages import Tool, register
 from tests.support.simulated_lms import Moodle
 from tests.support.stack import program
 
@@ -20,17 +16,12 @@ def tool(tmp_path_factory):
 
 @pytest.fixture
 def new_lms(request):
-    """It registers through the store, as the command takes a second to start."""
-
     def start(kind, tool, is_registered=True):
         lms = kind(tool.url)
         request.addfinalizer(lms.close)
         lms.tenant = uuid.uuid4().hex
-        urls = (f"{lms.url}/{name}" for name in ("auth", "token", "jwks"))
-        platform = platforms.Platform(lms.issuer, lms.client_id, *urls)
         if is_registered:
-            with closing(Database(Settings(**tool.store_settings))) as database:
-                database.write(platforms.register, platform, "1", lms.tenant)
+            register(tool, lms, lms.tenant)
         return lms
 
     return start

@@ -1,10 +1,14 @@
 """A server with its LTI tool turned on, and checks that hold for every page."""
 
 import os
+from contextlib import closing
 from pathlib import Path
 
 from axe_playwright_python.base import AXE_SCRIPT
 
+from gistmark_jobs.database import Database
+from gistmark_jobs.settings import Settings
+from gistmark_server.lti import platforms
 from tests.support.backends import free_port
 from tests.support.stack import Stack, gistmark
 
@@ -25,6 +29,14 @@ class Tool(Stack):
 
     def run(self, *arguments, status=0):
         return gistmark(*arguments, status=status, **self.settings)
+
+
+def register(tool, lms, tenant="school"):
+    """Through the store, as the command takes a second to start."""
+    urls = (f"{lms.url}/{name}" for name in ("auth", "token", "jwks"))
+    platform = platforms.Platform(lms.issuer, lms.client_id, *urls)
+    with closing(Database(Settings(**tool.store_settings))) as database:
+        database.write(platforms.register, platform, "1", tenant)
 
 
 def check_page(frame, name):
