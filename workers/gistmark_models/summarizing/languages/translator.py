@@ -34,8 +34,8 @@ _CONVERTED = "translator"
 class Translator:
     def __init__(self, name: str, device: Device) -> None:
         """`name` is a folder, or a model on the hub with perhaps `@revision`."""
-        self.name, self.folder = name, snapshot(name)
         quiet_transformers()
+        self.name, self.folder = name, snapshot(name)
         try:
             self._config = json.loads((self.folder / "config.json").read_bytes())
             if self._config.get("model_type") not in ("t5", "marian"):
