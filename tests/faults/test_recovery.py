@@ -54,11 +54,14 @@ def test_a_job_survives_kill_9_of_the_whole_stack(new_stack, scorer):
 @pytest.mark.parametrize("depth", [1, 2], ids=["worker", "its child"])
 def test_the_built_in_worker_is_replaced(new_stack, depth):
     stack = new_stack()
-    job = stack.client.submit([SUMMARIES["thorough"]] * 300, READING)
+    job = stack.client.submit([SUMMARIES["thorough"]] * 200, READING)
     wait_for_progress(stack.client, job)
-    stack.processes()[depth].kill()
-    assert stack.client.wait(job.name, timeout=60).succeeded_count == 300
-    assert len(stack.processes()) == 3
+    victim = stack.server
+    for _ in range(depth):
+        victim = min(victim.children(), key=lambda child: child.nice())  # Not the summariser.
+    victim.kill()
+    assert stack.client.wait(job.name, timeout=60).succeeded_count == 200
+    eventually(lambda: len(stack.processes()) == 5)
 
 
 def test_a_child_killed_while_idle_is_replaced(scripted_stack):

@@ -63,6 +63,7 @@ def test_metrics_follow_the_work(new_stack):
 
 def test_sigterm_answers_waiting_calls_and_leaves_no_process(new_stack):
     stack = new_stack(drain_seconds=60).wait_until_serving()
+    eventually(lambda: len(stack.processes()) == 5)
     processes = stack.processes()
     long_texts = [f"{READING * 4} {number}" for number in range(32)]
     with ThreadPoolExecutor(len(long_texts)) as pool:
@@ -72,7 +73,6 @@ def test_sigterm_answers_waiting_calls_and_leaves_no_process(new_stack):
         stack.server.terminate()
         assert all(call.result().result.HasField("scores") for call in calls)
     assert stack.server.wait(30) == 0
-    assert len(processes) == 3
     assert not any(map(is_running, processes))
     assert "ERROR" not in stack.log.read_text()
 
