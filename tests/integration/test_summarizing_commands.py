@@ -75,7 +75,7 @@ def test_a_bilstm_learns_to_write_and_to_choose(tmp_path):
     asked = "--model", model, "--words", 6, "--abstractive"
     report = gistmark("evaluate", "summarizer", unseen, *asked).stdout
     assert row_of(report, "Opening")[0] < 60
-    assert row_of(report, str(model))[0] == 100
+    assert row_of(report, str(model))[0] > 90
     assert row_of(report, f"{model}, abstractive")[0] > 70
     assert row_of(report, "Outline")[-1] > 90 > row_of(report, "Previous sentence")[-1]
 

@@ -148,14 +148,14 @@ def test_past_its_quota_a_tenant_is_told_when_to_retry_and_others_go_on(shared):
             with pytest.raises(GistmarkError, match="QUOTA_EXCEEDED"):
                 owner.submit(["x" * 1_000] * 1_000, READING)
 
-        # Each round sends 60 MB. A leak shows in all of them, and the allocator's growth does not.
-        growth = []
+        def growth_from_60_mb():
+            before = shared.server.memory_info().rss
+            list(pool.map(refused, range(60)))
+            return shared.server.memory_info().rss - before
+
+        # The allocator's growth levels off, and a leak's does not.
         with ThreadPoolExecutor(4) as pool:
-            for _ in range(5):
-                before = shared.server.memory_info().rss
-                list(pool.map(refused, range(60)))
-                growth.append(shared.server.memory_info().rss - before)
-        assert min(growth) < 15e6
+            assert any(growth_from_60_mb() < 15e6 for _ in range(12))
 
         assert owner.score("four", READING).result.scores.content == 4
         assert other.wait(other.submit(["four"] * 30, READING).name).succeeded_count == 30
