@@ -13,12 +13,12 @@ from gistmark_jobs.records import Failure, Kind, Outcome
 from gistmark_jobs.settings import BUILT_IN_MODELS, Settings
 from gistmark_models.errors import ModelLoadError
 from gistmark_models.results import Model, Unscored
-from gistmark_models.reviews.folder import COURSE_MODEL, is_review_model
+from gistmark_models.reviews.folder import folder_of, is_review_model
 from gistmark_models.reviews.results import ReviewAnalysis, ReviewAnalyzer
 from gistmark_models.scoring.loading import load_scorer
 from gistmark_models.scoring.results import CRITERIA, Submission
 from gistmark_models.scoring.scorer import Scorer
-from gistmark_models.summarizing.folder import STRUCTSUM, is_summarizer
+from gistmark_models.summarizing.folder import is_summarizer, summarizer_folder
 from gistmark_models.summarizing.results import ReadingSummary, Request
 from gistmark_models.summarizing.summarizer import Summarizer
 from gistmark_workers.stored_scores import stored_scores
@@ -92,7 +92,7 @@ class ReviewAdapter(Adapter[ReviewAnalyzer]):
     def load(cls, source: Path | str, settings: Settings) -> Self:
         from gistmark_models.reviews.model import ReviewModel
 
-        folder = source if isinstance(source, Path) else COURSE_MODEL
+        folder = source if isinstance(source, Path) else folder_of(source)
         return cls(ReviewModel.load(folder, settings.device))
 
     def results(self, items: Sequence[ClaimedItem]) -> Iterable[Outcome | Unscored]:
@@ -121,7 +121,7 @@ class SummarizingAdapter(Adapter[Summarizer]):
 
     @classmethod
     def load(cls, source: Path | str, settings: Settings) -> Self:
-        folder = source if isinstance(source, Path) else STRUCTSUM
+        folder = source if isinstance(source, Path) else summarizer_folder(source)
         return cls(Summarizer(folder, settings.device, settings.all_translators))
 
     def results(self, items: Sequence[ClaimedItem]) -> Iterable[Outcome | Unscored]:

@@ -7,7 +7,7 @@ from gistmark_jobs.settings import Settings
 from gistmark_models.encoding.sentence_encoder import MINILM, SentenceEncoder
 from gistmark_models.summarizing import evaluation
 from gistmark_models.summarizing.dataset import read_examples
-from gistmark_models.summarizing.folder import CARD, STRUCTSUM, is_summarizer
+from gistmark_models.summarizing.folder import CARD, STRUCTSUM, is_summarizer, summarizer_folder
 from gistmark_models.summarizing.recipe import SummarizerRecipe
 from gistmark_models.summarizing.results import Request
 from gistmark_models.summarizing.summarizer import Summarizer
@@ -94,7 +94,7 @@ def evaluate(
 
 
 def _folder(name: str, settings: Settings) -> Path:
-    folder = settings.models.get(name, STRUCTSUM if name == STRUCTSUM.name else Path(name))
+    folder = settings.models.get(name, summarizer_folder(name))
     if not is_summarizer(folder):
         raise CommandError(f"'{name}' is neither `{STRUCTSUM.name}` nor a summariser's folder.")
     return folder

@@ -11,7 +11,7 @@ from tabulate import tabulate
 
 from gistmark_models.schedule import OnStep
 from gistmark_models.summarizing import baselines, rouge
-from gistmark_models.summarizing.copying import copies, novel_share
+from gistmark_models.summarizing.copying import copies, novel_share, runs_of
 from gistmark_models.summarizing.dataset import Example
 from gistmark_models.summarizing.generation.faithfulness import has_only_facts_of
 from gistmark_models.summarizing.languages.similarity import Similarity
@@ -83,7 +83,7 @@ def foreign_table(
             | {
                 "Words": f"{np.mean(list(map(len, words))):.0f}",
                 "Missing": f"{np.mean([not each for each in words]):.1%}",
-                "Repeating": f"{np.mean(list(map(_repeats_itself, words))):.1%}",
+                "Repeating": f"{np.mean(list(map(_repeats_itself, texts))):.1%}",
             }
         )
     return tabulate(rows, "keys", "github", disable_numparse=True)
@@ -132,6 +132,6 @@ def _copying(examples: Sequence[Example], summaries: Summaries) -> dict[str, str
     }
 
 
-def _repeats_itself(words: list[str]) -> bool:
-    runs = list(zip(words, words[1:], words[2:], strict=False))
+def _repeats_itself(text: str) -> bool:
+    runs = list(runs_of(text, 3))
     return len(set(runs)) < len(runs)

@@ -42,6 +42,11 @@ class SummarizerConfig(BaseModel, frozen=True):
     generator: GeneratorConfig | None = None
 
 
+def summarizer_folder(name: str) -> Path:
+    """Return the folder of the built-in model of that name, or else the name as a path."""
+    return STRUCTSUM if name == STRUCTSUM.name else Path(name)
+
+
 def is_summarizer(folder: Path) -> bool:
     return (folder / OUTLINER).is_file()
 

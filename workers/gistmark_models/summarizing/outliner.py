@@ -58,7 +58,9 @@ class Outliner:
         )
 
     def outline(self, prose: Prose, entities: Entities | None = None) -> Outline:
-        parts = parts_of(prose, self.encode, entities)
+        return self.outline_of_parts(prose, parts_of(prose, self.encode, entities))
+
+    def outline_of_parts(self, prose: Prose, parts: list[Part]) -> Outline:
         return Outline(prose, parts, [self.structure(part) for part in parts], self.config.tree)
 
     def structure(self, part: Part) -> Structure:

@@ -11,7 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, dropout
 from gistmark_models.summarizing import rouge
 from gistmark_models.summarizing.cues import cues_of, sentence_states
 from gistmark_models.summarizing.layers import OutlineLayers, is_within, stacked
-from gistmark_models.summarizing.parts import Part, parts_of
+from gistmark_models.summarizing.parts import Part
 from gistmark_models.summarizing.stages import Run
 
 Labels = NDArray[np.float32]
@@ -54,7 +54,7 @@ def train_salience(run: Run, layers: OutlineLayers) -> OutlineLayers:
     parts, labels = [], []
     with run.progress("Reading") as show:
         for number, example in enumerate(run.examples, start=1):
-            for part in parts_of(example.prose, run.encode):
+            for part in run.parts[number - 1]:
                 parts.append(part)
                 labels.append(salience_labels(part, example.summaries))
                 cues_of(part)  # They are kept. This is the slow step, so the bar should cover it.

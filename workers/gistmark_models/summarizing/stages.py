@@ -1,5 +1,6 @@
 """What every stage of a summariser's training has to hand."""
 
+import functools
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from gistmark_models.encoding.sentence_encoder import Encode
 from gistmark_models.fitting import Losses, fit
 from gistmark_models.schedule import OnStep, Schedule
 from gistmark_models.summarizing.dataset import Example
+from gistmark_models.summarizing.parts import Part, parts_of
 from gistmark_models.summarizing.recipe import SummarizerRecipe
 
 PAIRS_PER_STEP = 16
@@ -26,6 +28,11 @@ class Run:
     encode: Encode
     device: Device
     progress: Callable[[str], AbstractContextManager[OnStep]]
+
+    @functools.cached_property
+    def parts(self) -> list[list[Part]]:
+        """Each example's. Stages share them, so that a reading is encoded once."""
+        return [parts_of(example.prose, self.encode) for example in self.examples]
 
     def fit(
         self,

@@ -90,7 +90,10 @@ def _bilstm(run: Run, config: SummarizerConfig) -> Generator:
 
 def _t5(run: Run, outliner: Outliner) -> Generator:
     recipe = run.recipe
-    outlines = [outliner.outline(example.prose) for example in run.examples]
+    outlines = [
+        outliner.outline_of_parts(example.prose, parts)
+        for example, parts in zip(run.examples, run.parts, strict=True)
+    ]
     pairs = [
         pair
         for outline, example in zip(outlines, run.examples, strict=True)

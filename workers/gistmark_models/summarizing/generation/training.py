@@ -24,11 +24,12 @@ _LEARNING_RATES = {"pretrained": 3e-3, "bilstm": 1e-2}
 def aligned_pairs(outline: Outline, summary: str, language: str) -> Iterator[Pair]:
     """Pair each sentence of a summary with the passage that it was most likely written from."""
     scorer, written = rouge.scorer(["rouge1", "rouge2"]), Prose(summary)
+    stems_by_row = [stems(words) for words in outline.prose.words]
     for row, words in enumerate(written.words):
         if len(words) < _SHORTEST_TARGET_WORDS or not (wanted := stems(words)):
             continue
         target = written.text_of(row)
-        shared = [len(wanted & stems(other)) for other in outline.prose.words]
+        shared = [len(wanted & other) for other in stems_by_row]
         key = max(
             sorted(range(len(shared)), key=shared.__getitem__)[-5:],
             key=lambda other: sum(
